@@ -1,0 +1,1 @@
+"""What the pages share: session state, background jobs, controls and safe display."""

@@ -1,0 +1,5 @@
+"""The Stability page."""
+
+from pages.common.frame import heading
+
+heading("Stability", "Which relationships hold when the data is shaken?")
