@@ -9,7 +9,11 @@ from tests.browser.driver import STREAMLIT, Server
 
 @pytest.fixture(scope="module")
 def counter(browser):
-    flags = ["--server.address=127.0.0.1", "--server.fileWatcherType=none", "--browser.gatherUsageStats=false"]
+    flags = [
+        "--server.address=127.0.0.1",
+        "--server.fileWatcherType=none",
+        "--browser.gatherUsageStats=false",
+    ]
     with Server([*STREAMLIT, "tests/browser/jobs_app.py", *flags]) as started:
         yield started
 
