@@ -1,0 +1,37 @@
+"""Bayesian networks: learning them, Data Perturbation, and putting them to use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from perturb_core.network.binning import Binning
+from perturb_core.network.search import Search
+
+if TYPE_CHECKING:
+    from perturb_core.network.learning import learn_network, warm_up
+    from perturb_core.network.network import Network
+    from perturb_core.network.perturbation import Run, data_perturbation
+
+__all__ = [
+    "Binning",
+    "Network",
+    "Run",
+    "Search",
+    "data_perturbation",
+    "learn_network",
+    "warm_up",
+]
+
+# Loaded on first use, so that settings can be made without waiting for numba.
+_HOMES = {
+    "Network": "network",
+    "Run": "perturbation",
+    "data_perturbation": "perturbation",
+    "learn_network": "learning",
+    "warm_up": "learning",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -12,9 +12,7 @@ import numpy as np
 from perturb_core.network.kernels.jit import helper, kernel
 from perturb_core.network.kernels.rows import Rows
 from perturb_core.network.kernels.simd import BLOCK_BITS, BLOCK_BYTES, load, repeat, store, xlogx
-
-MAX_CELLS = 100_000
-MAX_PARENTS = 16
+from perturb_core.network.limits import MAX_CELLS
 
 u64 = np.uint64
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from perturb_core.network.kernels.counting import (
-    MAX_CELLS,
-    MAX_PARENTS,
     Tally,
     extended_log_likelihoods,
     group_rows,
@@ -18,6 +16,7 @@ from perturb_core.network.kernels.counting import (
 )
 from perturb_core.network.kernels.jit import helper, kernel
 from perturb_core.network.kernels.rows import Rows
+from perturb_core.network.limits import MAX_CELLS, MAX_PARENTS
 
 FREE, FORBIDDEN, REQUIRED = 0, 1, 2
 USED, MOVES_USED, WORK, FULL = 0, 1, 2, 3  # places in `Cache.status`
@@ -36,7 +35,9 @@ FAMILY = np.dtype(
     ],
     align=True,
 )
-MOVE = np.dtype([("gain", np.float32), ("add", np.int16), ("drop", np.int16), ("family", np.int32)], align=True)
+MOVE = np.dtype(
+    [("gain", np.float32), ("add", np.int16), ("drop", np.int16), ("family", np.int32)], align=True
+)
 
 
 class Rules(NamedTuple):

@@ -17,7 +17,10 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_FOLDER = Path(__file__).parent
+_SOURCES = b"".join(
+    path.read_bytes() for path in [*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "limits.py"]
+)
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 
@@ -28,7 +31,7 @@ def helper(function: Callable[..., Any]) -> Any:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """A function that Python calls. Its machine code is cached on disk."""
-    # numba names the cache after the function, and does not notice a change to a helper in another file.
+    # numba names the cache after the function, and does not notice a change to a helper or a limit in another file.
     function.__qualname__ += f"_{_DIGEST}"
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in every process

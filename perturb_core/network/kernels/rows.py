@@ -12,9 +12,6 @@ import numpy as np
 from perturb_core.network.kernels.jit import kernel
 from perturb_core.network.kernels.simd import BLOCK_BITS, BLOCK_BYTES
 
-MAX_STATES = 256
-MAX_SLOTS = 60_000
-
 
 class Rows(NamedTuple):
     codes: np.ndarray  # variables × rows
@@ -63,7 +60,12 @@ def merge_rows(codes: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> tup
 
 @kernel
 def _find_distinct(
-    codes: np.ndarray, keys: np.ndarray, hashes: np.ndarray, table: np.ndarray, first: np.ndarray, merged: np.ndarray
+    codes: np.ndarray,
+    keys: np.ndarray,
+    hashes: np.ndarray,
+    table: np.ndarray,
+    first: np.ndarray,
+    merged: np.ndarray,
 ) -> int:
     variables, size = codes.shape
     for v in range(variables):
