@@ -4,18 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from perturb_core.network.binning import Binning
+from perturb_core.network.resampling import Resampling
 from perturb_core.network.search import Search
 
 if TYPE_CHECKING:
+    from perturb_core.network.confidence import ArcConfidence, arc_confidence
     from perturb_core.network.learning import learn_network, warm_up
     from perturb_core.network.network import Network
     from perturb_core.network.perturbation import Run, data_perturbation
 
 __all__ = [
+    "ArcConfidence",
     "Binning",
     "Network",
+    "Resampling",
     "Run",
     "Search",
+    "arc_confidence",
     "data_perturbation",
     "learn_network",
     "warm_up",
@@ -23,8 +28,10 @@ __all__ = [
 
 # Loaded on first use, so that settings can be made without waiting for numba.
 _HOMES = {
+    "ArcConfidence": "confidence",
     "Network": "network",
     "Run": "perturbation",
+    "arc_confidence": "confidence",
     "data_perturbation": "perturbation",
     "learn_network": "learning",
     "warm_up": "learning",
