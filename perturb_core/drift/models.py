@@ -1,0 +1,92 @@
+"""The models that are trained here, as scikit-learn pipelines, and the fitting of any estimator."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perturb_core.drift.predictor import TASKS
+from perturb_core.errors import InputError, check_choice
+from perturb_core.tables import column_kind
+
+MODELS = {
+    "linear": "Linear or logistic regression",
+    "ridge": "Ridge regression",
+    "tree": "Decision tree",
+    "forest": "Random forest",
+    "boosting": "Gradient boosting",
+    "neighbours": "Nearest neighbours",
+}
+_MOST_TREE_ROWS = 50_000
+
+
+def infer_task(target: pd.Series) -> str:
+    """Labels, flags and up to five whole numbers are classes. Other numbers are amounts."""
+    if column_kind(target) != "number":
+        return "classification"
+    distinct = target.dropna().unique()
+    few = len(distinct) <= 2 or (len(distinct) <= 5 and all(value % 1 == 0 for value in distinct))
+    return "classification" if few else "regression"
+
+
+def make_model(name: str, task: str, rows: int = 1000) -> Any:
+    """An unfitted pipeline that takes raw columns, with text, dates and gaps. `rows` is the training size."""
+    from sklearn import ensemble, linear_model, neighbors, tree
+    from sklearn.pipeline import Pipeline
+
+    from perturb_core.drift.encoder import TableEncoder
+
+    check_choice("The model", name, MODELS)
+    check_choice("The task", task, TASKS)
+    regression = task == "regression"
+    if name in ("linear", "ridge") and regression:
+        model = linear_model.LinearRegression() if name == "linear" else linear_model.Ridge()
+    elif name in ("linear", "ridge"):
+        # Logistic regression needs some penalty to converge on separable classes; ridge has ten times more.
+        model = linear_model.LogisticRegression(C=1.0 if name == "linear" else 0.1, max_iter=1000)
+    elif name == "tree":
+        model = (tree.DecisionTreeRegressor if regression else tree.DecisionTreeClassifier)(random_state=42)
+    elif name == "forest":
+        forest = ensemble.RandomForestRegressor if regression else ensemble.RandomForestClassifier
+        model = forest(random_state=42, max_samples=_MOST_TREE_ROWS if rows > _MOST_TREE_ROWS else None)
+    elif name == "boosting":
+        boosting = (
+            ensemble.HistGradientBoostingRegressor if regression else ensemble.HistGradientBoostingClassifier
+        )
+        # Early stopping holds out rows by class, which fails on a class with one row.
+        model = boosting(random_state=42, early_stopping=False)
+    else:
+        model = (neighbors.KNeighborsRegressor if regression else neighbors.KNeighborsClassifier)(
+            min(5, rows)
+        )
+    return Pipeline([("encode", TableEncoder()), ("model", model)])
+
+
+def weight_argument(model: Any) -> str | None:
+    """The keyword by which the model's `fit` takes row weights, if it does."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if hasattr(model, "steps"):
+        name, last = model.steps[-1]
+        inner = weight_argument(last)
+        return inner and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
+
+
+def fit_copy(model: Any, X: Any, y: Any, weights: np.ndarray | None = None) -> Any:
+    """A fitted copy of the model, which itself is left as it is."""
+    from joblib import parallel_config
+    from sklearn.base import clone
+
+    keywords = {} if weights is None else {weight_argument(model): weights}
+    try:
+        # Forests grow on every core, and then predict on one, which keeps their sums in a fixed order.
+        with parallel_config("threading", n_jobs=-1):
+            return clone(model, safe=False).fit(X, y, **keywords)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The model could not be trained ({type(error).__name__}: {str(error)[:400]}). "
+            "Check the target and the task, or choose another model."
+        ) from error

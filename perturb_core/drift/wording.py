@@ -1,0 +1,12 @@
+"""Numbers as a reader would say them."""
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Three significant digits, with no exponent at everyday sizes."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 3 if share >= 0.0995 else 2)}%"
