@@ -79,29 +79,49 @@ def main() -> None:
     X, y, X_large, y_large = X_all[:ROWS], y_all[:ROWS], X_all[:large], y_all[:large]
 
     def report(work: str, measured: str, beside: str, ratio: str, target: str, met: bool) -> None:
-        print(f"| {work} | {measured} | {beside} | {ratio} | {target} | {'yes' if met else 'no'} |", flush=True)
+        print(
+            f"| {work} | {measured} | {beside} | {ratio} | {target} | {'yes' if met else 'no'} |", flush=True
+        )
 
     print("| Work | Perturb | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     small, loop = fastest(7, lambda: ours(linear, X, y), lambda: plain_loop(linear, X))
     gain = loop / small
-    report("Linear model", f"{small:.3f} s", f"plain loop {loop:.3f} s", f"{gain:.1f}× faster", "5×", gain >= 5)
+    report(
+        "Linear model", f"{small:.3f} s", f"plain loop {loop:.3f} s", f"{gain:.1f}× faster", "5×", gain >= 5
+    )
 
     taken, bare = fastest(3, lambda: ours(boosting, X, y), lambda: bare_predicts(boosting, X))
     cost = taken / bare
-    report("Gradient boosting", f"{taken:.2f} s", f"predict {bare:.2f} s", f"{cost:.2f}×", "1.1×", cost <= 1.1)
+    report(
+        "Gradient boosting", f"{taken:.2f} s", f"predict {bare:.2f} s", f"{cost:.2f}×", "1.1×", cost <= 1.1
+    )
     wait = first_answer(boosting, X, y)
     report("Its first answer with an interval", f"{wait:.2f} s", "", "", "1 s", wait <= 1)
 
     (taken,) = fastest(2, lambda: ours(linear, X_large, y_large))
     growth = taken / small / (large / ROWS)
     beside = f"{ROWS:,} rows {small:.3f} s"
-    report(f"Linear, {large:,} rows", f"{taken:.2f} s", beside, f"{growth:.2f}× per row", "about 1×", growth <= 1.3)
+    report(
+        f"Linear, {large:,} rows",
+        f"{taken:.2f} s",
+        beside,
+        f"{growth:.2f}× per row",
+        "about 1×",
+        growth <= 1.3,
+    )
 
     few = peak_megabytes(lambda: ours(linear, X_large, y_large, 2, SIGMAS[:2]))
     many = peak_megabytes(lambda: ours(linear, X_large, y_large, 20, np.linspace(0.01, 0.2, 10)))
     beside = f"2 × 2: {few:.0f} MB"
     ratio = many / few
-    report("Its memory, 20 repeats × 10 levels", f"{many:.0f} MB", beside, f"{ratio:.2f}×", "about 1×", ratio <= 1.2)
+    report(
+        "Its memory, 20 repeats × 10 levels",
+        f"{many:.0f} MB",
+        beside,
+        f"{ratio:.2f}×",
+        "about 1×",
+        ratio <= 1.2,
+    )
 
 
 if __name__ == "__main__":

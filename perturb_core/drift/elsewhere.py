@@ -23,7 +23,7 @@ def perturbed_rows(X: Any, *, noise: Noise | None = None, repeats: int = 10, see
     plan = NoisePlan(X, noise or Noise(), repeats, seed)
     if KEY in plan.frame.columns:
         raise InputError(f"The table already has a column {quoted(KEY)}. Rename it.")
-    check_export(*plan.frame.shape, plan.noise, plan.repeats)
+    check_export(plan.frame.shape, plan.noise, plan.repeats)
     rows = len(plan.frame)
     tables, places = [plan.table(np.arange(rows), {})], [np.arange(rows)]
     for block in plan.blocks():
@@ -38,8 +38,9 @@ def perturbed_rows(X: Any, *, noise: Noise | None = None, repeats: int = 10, see
     return table
 
 
-def check_export(rows: int, columns: int, noise: Noise, repeats: int) -> int:
+def check_export(shape: tuple[int, int], noise: Noise, repeats: int) -> int:
     """The number of rows to score, if that is within the limit."""
+    rows, columns = shape
     total = rows * (1 + repeats * len(set(noise.levels)))
     if total * columns > MOST_CELLS:
         raise InputError(
@@ -105,7 +106,7 @@ def _keys(plan: NoisePlan) -> pd.Series:
         repr((plan.noise.levels, replace(plan.noise, sigma=0), plan.repeats, plan.seed)).encode()
     )
     digest.update(pd.util.hash_pandas_object(plan.frame, index=False).to_numpy().tobytes())
-    total = check_export(*plan.frame.shape, plan.noise, plan.repeats)
+    total = check_export(plan.frame.shape, plan.noise, plan.repeats)
     return f"k{digest.hexdigest()[:8]}_" + pd.Series(np.arange(1, total + 1)).astype(str)
 
 

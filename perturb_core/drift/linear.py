@@ -112,33 +112,35 @@ class LinearChanges:
         }
         self._others = [place for place in range(len(plan.features)) if place not in smooth]
         shape = plan.frame.shape[1], len(block.rows)
-        self._weights = np.zeros(shape[0])
-        # The room to each end of the range, in units of the feature's amplitude.
-        self._down, self._up = np.full(shape, -np.inf), np.full(shape, np.inf)
+        self._values = np.zeros(shape)
+        self._slopes, self._amplitudes, self._lows, self._highs = np.zeros((4, shape[0]))
+        # A smaller draw than this cannot carry the cell out of its range at any level.
+        self._safe = np.full(shape, np.inf, dtype=np.float32)
         for place, feature in smooth.items():
-            values, amplitude = block.values[place], feature.amplitude(block.values[place])
-            self._weights[feature.position] = effects[place] * amplitude
-            self._down[feature.position] = (feature.low - values) / amplitude
-            self._up[feature.position] = (feature.high - values) / amplitude
-        self._movable = ~np.isnan(self._up) if any(one.has_gaps for one in smooth.values()) else None
-        self._strongest = strongest
+            at, values = feature.position, block.values[place]
+            self._values[at], self._lows[at], self._highs[at] = values, feature.low, feature.high
+            self._slopes[at], self._amplitudes[at] = effects[place], feature.amplitude(values)
+            room = np.minimum(values - feature.low, feature.high - values)
+            self._safe[at] = np.minimum(room * (0.999 / self._amplitudes[at] / (strongest or 1.0)), 1e30)
+        self._movable = ~np.isnan(self._values) if any(one.has_gaps for one in smooth.values()) else None
 
     def use(self, draws: np.ndarray) -> None:
         self._draws = draws
         if self._movable is not None:
             draws = draws * self._movable
-        self._sum = np.einsum("c,kcr->kr", self._weights, draws)
-        reach = draws * draws.dtype.type(self._strongest * 1.0001)
-        near = np.flatnonzero((reach < self._down) | (reach > self._up))
+        self._sum = np.einsum("c,kcr->kr", self._slopes * self._amplitudes, draws)
+        near = np.flatnonzero(np.abs(draws) >= self._safe)
         repeat, column, row = np.unravel_index(near, draws.shape)
-        self._near = draws.ravel()[near].astype(float), self._down[column, row], self._up[column, row]
-        self._near_weights, self._near_cells = self._weights[column], repeat * draws.shape[2] + row
+        steps = draws.ravel()[near] * self._amplitudes[column]
+        values = self._values[column, row]
+        self._near = steps, self._lows[column] - values, self._highs[column] - values
+        self._near_slopes, self._near_cells = self._slopes[column], repeat * draws.shape[2] + row
 
     def at(self, sigma: float) -> np.ndarray:
-        draws, down, up = self._near
+        steps, down, up = self._near
         change = sigma * self._sum
-        folded = reflect(sigma * draws, down, up) - sigma * draws
-        np.add.at(change.reshape(-1), self._near_cells, folded * self._near_weights)
+        folded = reflect(sigma * steps, down, up) - sigma * steps
+        np.add.at(change.reshape(-1), self._near_cells, folded * self._near_slopes)
         for place in self._others:
             moved = self._block.move(place, self._draws, sigma)
             change += _contribution(self._block, place, self._effects[place], moved)

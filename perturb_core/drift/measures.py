@@ -113,11 +113,12 @@ class Tally:
         sums["beyond"] += np.count_nonzero(sizes > max(base.tolerance, base.dust))
         sums["sizes"] += count_moves(change, _unit(base))
         if base.codes is not None:
-            flips = (moves.codes != base.codes).sum(axis=0)
+            flips = np.sum(moves.codes != base.codes, axis=0)
             sums["flips"] += np.bincount(base.codes, flips, len(base.classes))
         if base.truth is not None and base.task == "regression":
             errors = change + (base.values - base.truth)
-            sums["errors"] += np.square(errors, out=errors).sum(where=base.known)
+            errors = errors if base.known.all() else errors[:, base.known]
+            sums["errors"] += np.einsum("ij,ij", errors, errors)
         elif base.truth is not None:
             sums["errors"] += np.count_nonzero((moves.codes != base.truth) & base.known)
 

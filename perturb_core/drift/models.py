@@ -78,7 +78,7 @@ def fit_copy(model: Any, X: Any, y: Any, weights: np.ndarray | None = None) -> A
     from joblib import parallel_config
     from sklearn.base import clone
 
-    keywords = {} if weights is None else {weight_argument(model): weights}
+    keywords = {} if weights is None else {weight_argument(model) or "sample_weight": weights}
     try:
         # Forests grow on every core, and then predict on one, which keeps their sums in a fixed order.
         with parallel_config("threading", n_jobs=-1):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
+from typing import Any
 
 from perturb_core.errors import InputError, check_choice, check_number
 
@@ -49,12 +49,12 @@ class Noise:
 
     def __post_init__(self) -> None:
         several = isinstance(self.sigma, Iterable) and not isinstance(self.sigma, str)
-        levels = list(self.sigma) if several else [self.sigma]  # type: ignore[arg-type]
+        levels: list[Any] = list(self.sigma) if several else [self.sigma]  # type: ignore[arg-type]
         if not levels:
             raise InputError("There is no σ to test. Give at least one, such as 0.01.")
         for level in levels:
             check_number("σ", level, 0)
-        floats = tuple(float(level) for level in levels if isinstance(level, Real))
+        floats = tuple(float(level) for level in levels)
         object.__setattr__(self, "sigma", floats if several else floats[0])
         check_choice("The scale", self.scale, SCALES)
         if self.category_rate is not None:

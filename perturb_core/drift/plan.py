@@ -11,6 +11,7 @@ import pandas as pd
 from perturb_core.drift.features import CategoryFeature, NumberFeature, chance_of_change
 from perturb_core.drift.kinds import find_features
 from perturb_core.drift.noise import Noise
+from perturb_core.drift.normals import fill_with_normals
 from perturb_core.errors import InputError, check_whole
 from perturb_core.sampling import generator
 from perturb_core.tables import check_frame
@@ -81,7 +82,7 @@ class NoisePlan:
         else:
             draws = np.empty((len(repeats), self.frame.shape[1], len(block.rows)), dtype=np.float32)
             for repeat, out in zip(repeats, draws, strict=True):
-                generator(self.seed, block.number, repeat).standard_normal(out=out, dtype=np.float32)
+                fill_with_normals(generator(self.seed, block.number, repeat), out.reshape(-1))
         if self.mixing is not None:
             positions = [feature.position for feature in self.numbers.values()]
             draws[:, positions] = self.mixing @ draws[:, positions]
@@ -146,8 +147,10 @@ class NoisePlan:
         return tuple(found[position] for position in sorted(found))
 
     def table(self, rows: np.ndarray, moved: Moved) -> pd.DataFrame:
-        """A fresh frame of `rows`, once for each repeat in `moved`, with the original names, order and dtypes."""
-        rows = np.tile(rows, max(map(len, moved.values()), default=1))
+        """A fresh frame of `rows`, once for each repeat in `moved`. Names, order and dtypes are kept."""
+        if not moved:
+            return self.frame.take(rows).copy()
+        rows = np.tile(rows, max(map(len, moved.values())))
         changed = {
             position: self.features[place].cells(self.columns[position], rows, values.ravel())
             for place, values in moved.items()
@@ -167,7 +170,8 @@ class NoisePlan:
     def as_given(self, table: pd.DataFrame) -> Any:
         """The table as the kind of object that the caller passed."""
         if self._given is np.ndarray:
-            array = table.to_numpy(copy=True)
+            array = table.to_numpy()
+            array.flags.writeable = True  # The table is a fresh one, and some models work in place.
             return array[:, 0] if self._flat else array
         return table.iloc[:, 0] if issubclass(self._given, pd.Series) else table
 
@@ -177,7 +181,10 @@ class Block:
 
     def __init__(self, plan: NoisePlan, rows: np.ndarray, number: int = 0) -> None:
         self.plan, self.rows, self.number = plan, rows, number
-        self.values = [feature.values[rows] for feature in plan.features]
+        whole = len(rows) == len(plan.frame) and bool((np.diff(rows) > 0).all())
+        self.values = [
+            np.ascontiguousarray(one.values if whole else one.values[rows]) for one in plan.features
+        ]
 
     def batches(self) -> Iterator[tuple[range, np.ndarray]]:
         repeats = self.plan.repeats
