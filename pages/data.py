@@ -10,7 +10,9 @@ from perturb_core.tables import Dataset, Origin, read_table
 
 def take_upload() -> None:
     if file := st.session_state.upload:
-        read = Dataset(file.name, read_table(file.getvalue()), origin=Origin("upload", file.name))
+        read = Dataset(
+            file.name, read_table(file.getvalue()), origin=Origin("upload", file.name), source=file.getvalue()
+        )
         state.set_dataset(read.with_default_target())
 
 

@@ -12,6 +12,7 @@ from perturb_core.tables.dataset import Dataset, Origin, Roles
 from perturb_core.tables.examples import DEFAULT_EXAMPLE, EXAMPLES, Example, load_example
 from perturb_core.tables.options import KINDS, ReadOptions
 from perturb_core.tables.reader import Table, read_table
+from perturb_core.tables.workbook import sheet_names
 
 __all__ = [
     "DEFAULT_EXAMPLE",
@@ -29,6 +30,7 @@ __all__ = [
     "read_table",
     "row_weights",
     "sentinel",
+    "sheet_names",
     "unusable_columns",
     "unusable_reason",
 ]

@@ -93,11 +93,16 @@ def _numbers_rows(series: pd.Series, distinct: int) -> bool:
     values = series.dropna().to_numpy(dtype=float)
     if (values != np.trunc(values)).any():
         return False
-    words = name_words(series.name)
-    if words in (["index"], ["key"]) or not _ID_WORDS.isdisjoint(words[:1] + words[-1:]):
+    if named_like_id(series.name):
         return True
+    words = name_words(series.name)
     consecutive = values.max() - values.min() + 1 == distinct == len(values)
     return bool(consecutive and (values.min() in (0, 1) or distinct > 500) and _TIME_WORDS.isdisjoint(words))
+
+
+def named_like_id(name: Hashable) -> bool:
+    words = name_words(name)
+    return words in (["index"], ["key"]) or not _ID_WORDS.isdisjoint(words[:1] + words[-1:])
 
 
 def name_words(name: Hashable) -> list[str]:

@@ -58,6 +58,8 @@ class Dataset:
     table: Table
     roles: Roles = field(default_factory=Roles)
     origin: Origin = field(default_factory=Origin)
+    source: bytes | None = field(default=None, repr=False)
+    """The file's bytes, where they are kept so that it can be read in another way."""
 
     def __post_init__(self) -> None:
         roles = self.roles
@@ -71,6 +73,19 @@ class Dataset:
 
     def with_roles(self, **changes: Any) -> "Dataset":
         return replace(self, roles=replace(self.roles, **changes))
+
+    def with_table(self, table: Table) -> "Dataset":
+        """Another reading of the same file. Roles stay with the columns that are still there."""
+        roles, columns = self.roles, table.frame.columns
+        kept = Roles(
+            roles.target if roles.target in columns else None,
+            roles.weight if roles.weight in columns else None,
+            roles.weights_are_counts and roles.weight in columns,
+            tuple(name for name in roles.ignored if name in columns),
+            tuple(name for name in roles.included if name in columns),
+        )
+        new = replace(self, table=table, roles=kept)
+        return new if kept.target == roles.target else new.with_default_target()
 
     def with_default_target(self) -> "Dataset":
         """Unless a target is set: a column named like one, or else the last that a model could predict."""

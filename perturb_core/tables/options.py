@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 from perturb_core.errors import InputError, check_choice, check_whole
 
 KINDS = ("number", "category", "date")
+SEPARATOR_NAMES = MappingProxyType(
+    {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "runs of spaces"}
+)
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class ReadOptions:
     header_row: int | None = None
     """The line (or sheet row) that holds the column names, counted from 1. With 0 there is none."""
     missing: tuple[str, ...] | None = None
-    """Cells that mean "missing" in every column. A blank cell always does."""
+    """Cells that mean "missing" in every column, besides the usual markers among numbers and dates."""
     kinds: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Column name -> "number", "category" or "date"."""
     sheet: str | None = None

@@ -1,9 +1,12 @@
 """The one door through which files become tables."""
 
+import gzip
 import hashlib
 import io
 import os
-from dataclasses import dataclass
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +14,19 @@ from typing import Any
 import pandas as pd
 
 from perturb_core.errors import InputError
-from perturb_core.tables.columns import unusable_columns
+from perturb_core.tables import rows
+from perturb_core.tables.columns import column_kind, unusable_columns
+from perturb_core.tables.delimited import find_encoding, read_delimited
+from perturb_core.tables.doubts import point_out_doubts
+from perturb_core.tables.grid import Grid
+from perturb_core.tables.kinds import Typist
+from perturb_core.tables.limits import MAX_BYTES, check_extent, check_size
+from perturb_core.tables.notes import Notes
 from perturb_core.tables.options import ReadOptions
+from perturb_core.tables.totals import drop_totals
+from perturb_core.tables.workbook import is_workbook, read_workbook
+
+Source = str | os.PathLike[str] | bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +43,104 @@ class Table:
     detected: ReadOptions
     """The options that were in effect, whether asked for or worked out."""
     sheets: tuple[str, ...] = ()
+    likely_missing: tuple[str, ...] = ()
+    """Cells such as -200 that were kept, but probably belong in the `missing` option."""
 
     @cached_property
     def unusable(self) -> dict[str, str]:
         return unusable_columns(self.frame)
 
 
-def read_table(source: str | os.PathLike[str] | bytes, **overrides: Any) -> Table:
+def read_table(source: Source, **overrides: Any) -> Table:
     """Read a path or a file's bytes. The keywords are the fields of `ReadOptions`."""
-    options = ReadOptions(**overrides)
+    known = [field.name for field in fields(ReadOptions)]
+    if unknown := set(overrides) - set(known):
+        raise InputError(f"There is no reading option {min(unknown)!r}. The options are {', '.join(known)}.")
+    options, notes = ReadOptions(**overrides), Notes()
+    grid, detected, sheets, digest = _open(source, options, notes)
+    if not len(grid.lines):
+        raise InputError("The file has a header but no rows of data. Check that the export finished.")
+    names = rows.column_names(grid.header, notes)
+    check_extent(len(grid.lines), len(names))
+    typist = Typist(grid, options, notes)
+    frame = typist.frame(names)
+    point_out_doubts(frame, typist.markers, notes)
+    detected = replace(
+        detected,
+        separator=grid.separator,
+        header_row=grid.header_row,
+        decimal=typist.decimal,
+        day_first=typist.day_first,
+        kinds={name: column_kind(frame[name]) for name in names},
+    )
+    return Table(
+        frame,
+        notes.decisions + notes.cautions,
+        notes.cautions,
+        digest,
+        options,
+        detected,
+        sheets,
+        tuple(dict.fromkeys(notes.likely_missing)),
+    )
+
+
+def _open(
+    source: Source, options: ReadOptions, notes: Notes
+) -> tuple[Grid, ReadOptions, tuple[str, ...], str]:
+    """The rows of data, the options so far, the sheets and the digest. The file's bytes are not kept."""
+    data = _load(source)
+    sheets: tuple[str, ...] = ()
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, data)
+        data = _gunzip(data) if data.startswith(b"\x1f\x8b") else data
+        if not data:
+            raise InputError("The file is empty. Check that the export finished.")
+        if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+            from perturb_core.tables.parquet import read_parquet
+
+            return read_parquet(data, notes), options, sheets, digest.result().hexdigest()
+        if is_workbook(data):
+            grid, sheet, sheets = read_workbook(data, options, notes)
+            detected = replace(options, sheet=sheet)
+        else:
+            detected = replace(options, encoding=options.encoding or find_encoding(data))
+            grid = read_delimited(data, str(detected.encoding), options, notes)
+    rows.drop_blank_rows(grid, notes)
+    rows.drop_closing_notes(grid, notes)
+    drop_totals(grid, notes)
+    rows.check_widths(grid, notes)
+    rows.drop_blank_columns(grid, notes)
+    return grid, detected, sheets, digest.result().hexdigest()
+
+
+def _load(source: Source) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        check_size(len(source))
+        return bytes(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Pass a path or a file's bytes, not a {type(source).__name__}.")
     try:
-        data = source if isinstance(source, bytes) else Path(source).read_bytes()
-        frame = pd.read_csv(io.BytesIO(data), float_precision="round_trip")
+        path = Path(source).expanduser()
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            # A pipe has no size until it has been read.
+            data = file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise InputError(f"The file could not be read: {error}") from None
-    return Table(frame, [], [], hashlib.sha256(data).hexdigest(), options, options)
+        if isinstance(error, InputError):
+            raise
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"The file {str(source)[:200]!r} cannot be opened: {cause}. Check the path."
+        ) from None
+    check_size(len(data))
+    return data
+
+
+def _gunzip(data: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("The gzip file is damaged or incomplete. Export it again.") from None
+    check_size(len(unpacked))
+    return unpacked

@@ -67,6 +67,7 @@ def load_example(key: str, **overrides: Any) -> Dataset:
     """One of `EXAMPLES` with its target set. The keywords are those of `read_table`."""
     check_choice("The example", key, EXAMPLES)
     example = EXAMPLES[key]
-    table = read_table(example.csv(), **overrides)
+    source = example.csv()
+    table = read_table(source, **overrides)
     target = example.target if example.target in table.frame else None
-    return Dataset(example.title, table, Roles(target=target), Origin("example", key))
+    return Dataset(example.title, table, Roles(target=target), Origin("example", key), source)

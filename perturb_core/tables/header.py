@@ -1,0 +1,209 @@
+"""Which of a file's first rows holds the column names, and where the data starts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from perturb_core.errors import InputError
+from perturb_core.tables.grid import VALUES, Row, cell_kinds, column_profile
+from perturb_core.tables.notes import Notes, places
+from perturb_core.tables.wording import listed
+
+HEAD_ROWS = 200
+RULE = r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*"
+_REMARK = re.compile(r"(?:#|//).{2,}|.+:")
+_UNIT = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: Row | None
+    end: int
+    """The last line that is not data."""
+
+
+def find_heading(head: list[Row], header_row: int | None, unit: str, notes: Notes) -> Heading:
+    """`head` holds the first rows that are not blank, trimmed."""
+    rows = [row for row in head if not all(re.fullmatch(RULE, cell) for cell in row.filled)] or head
+    if header_row == 0:
+        return Heading(None, 0)
+    if header_row is not None:
+        names = next((row for row in head if row.line == header_row), None)
+        if names is None:
+            raise InputError(
+                f"There are no column names in {unit} {header_row}: it is blank, or past the end. "
+                "Choose another header row."
+            )
+        _note_skipped([row for row in head if row.line < header_row], unit, notes)
+        return Heading(names, header_row)
+    top = _Top(rows, {row.line for row in head})
+    index = top.header()
+    first = top.first_data() if index is None else index
+    _note_skipped([row for row in head if row.line < rows[first].line], unit, notes)
+    if index is None:
+        notes.caution(
+            f"{unit.capitalize()} {rows[first].line} looks like data, not column names, so the columns are "
+            "numbered. If it does hold names, set the header row."
+        )
+        return Heading(None, rows[first].line - 1)
+    last = index
+    while last < index + 2 and top.describes_columns(last + 1):
+        last += 1
+        notes.caution(
+            f"Left out {unit} {rows[last].line} ({listed(rows[last].filled, 3)}), which looks like units or "
+            "descriptions under the column names. To keep it as data, set the header row."
+        )
+    return Heading(top.names(index), rows[last].line)
+
+
+def _note_skipped(rows: list[Row], unit: str, notes: Notes) -> None:
+    if rows:
+        where = places(unit, [row.line for row in rows])
+        notes.add(f"Skipped {where} above the table: {listed([row.text for row in rows], 3)}.")
+
+
+class _Top:
+    """The first rows of a file, measured against what its columns hold further down."""
+
+    def __init__(self, rows: list[Row], lines: set[int]) -> None:
+        self.rows, self.lines = rows, lines
+        self.kinds = cell_kinds(row.cells for row in rows)
+        several = [index for index, row in enumerate(rows) if len(row.filled) > 1]
+        indexes = several if len(several) > 1 else list(range(len(rows)))
+        self.body = indexes[max(1, len(indexes) // 2) :]
+        self.profile = column_profile([self.kinds[index] for index in self.body])
+        self.width = sum(kind != "blank" for kind in self.profile)
+        self.typed = any(kind in VALUES for kind in self.profile)
+
+    def header(self) -> int | None:
+        """The fullest row of names before the data. Titles and export details are thinner, or set apart."""
+        best, widest, data_run = None, 0, 0
+        for index, row in enumerate(self.rows[: HEAD_ROWS // 2]):
+            size = 1 if _REMARK.fullmatch(row.filled[0]) else len(set(row.filled))
+            fresh_start = row.line - 1 not in self.lines
+            if self._could_name(index):
+                settled = best is not None and not self.typed and self._wide(best) and widest > 1
+                if fresh_start and size >= widest and self._ends_details(index, best):
+                    best, data_run = index, 0
+                elif size > widest and not (settled and not fresh_start):
+                    best, data_run = index, 0
+            elif self._wide(index) and (size > 2 or self.width <= 2):
+                data_run += 1
+            if data_run > 3 or (
+                not self.typed and best is not None and self._wide(best) and index > best + 20
+            ):
+                break
+            widest = max(widest, size if self._could_name(index) or size == 1 else len(row.filled))
+        if best is not None and not self._wide(best) and not self._heads_data(best):
+            return None
+        return best
+
+    def first_data(self) -> int:
+        """In a file without a header, the first row that is no title."""
+        for index, row in enumerate(self.rows):
+            stands_apart = len(row.cells) < self.width or row.line + 1 not in self.lines
+            if self._wide(index) or not (stands_apart or self._under_values(index) == ["word"]):
+                return index
+        return 0
+
+    def names(self, index: int) -> Row:
+        row = self.rows[index]
+        cells = [re.sub(r"^#\s+(?!of\b)", "", row.cells[0]), *row.cells[1:]]
+        above = self.rows[index - 1] if index else None
+        # Under a row of group names, a name that spans both rows stands in the upper one.
+        if above and above.line == row.line - 1 and len(above.filled) > 1 and len(above.cells) == len(cells):
+            cells = [cell or upper for cell, upper in zip(cells, above.cells, strict=True)]
+        return Row(row.line, cells)
+
+    def describes_columns(self, index: int) -> bool:
+        """Whether this row, just below the names, gives units or questions."""
+        if index + 1 >= len(self.rows) or set(self.kinds[index]) & set(VALUES):
+            return False
+        cells = self._cells(index)
+        words = [cell for cell, kind, column in cells if kind == "word" and column in VALUES]
+        labels = [cell for cell, kind, column in cells if kind == "word" and column not in VALUES]
+        if not words or self._recurring(index):
+            return False
+        if all(_UNIT.fullmatch(word) for word in words) or len(set(words)) > 1:
+            return True
+        return not labels and (len(words) > 1 or "word" in self.profile)
+
+    def _cells(self, index: int) -> list[tuple[str, str, str]]:
+        """Each cell with its own kind and its column's."""
+        return list(zip(self.rows[index].cells, self.kinds[index], self.profile, strict=False))
+
+    def _under_values(self, index: int) -> list[str]:
+        return [kind for _, kind, column in self._cells(index) if column in VALUES and kind != "blank"]
+
+    def _wide(self, index: int) -> bool:
+        return 2 * len(self.rows[index].filled) > self.width
+
+    def _heads_data(self, index: int) -> bool:
+        """Whether a thin row is still a header, in which most names are blank or lacking."""
+        row = self.rows[index]
+        adjacent = row.line + 1 in self.lines
+        return adjacent and (len(row.filled) > 1 or not row.cells[0] or len(row.cells) == self.width == 2)
+
+    def _ends_details(self, index: int, best: int | None) -> bool:
+        """Whether the rows above the gap are pairs such as "Account, 1234", and not a table's start."""
+        above = range(index)
+        if any(len(self.rows[other].filled) > 2 for other in above) or index + 1 == len(self.rows):
+            return False
+        if best is None or len(self.rows[best].filled) == 1:
+            return index <= 20 and (self.width > 1 or index <= 3)
+        alike = all(
+            kind == column
+            for other in above[best + 1 :]
+            for _, kind, column in self._cells(other)
+            if column in VALUES and kind not in ("blank", "marker")
+        )
+        return self.typed and not alike and index <= 20
+
+    def _could_name(self, index: int) -> bool:
+        kinds = self._under_values(index)
+        if "word" in kinds or self._counts_up(index):
+            return index == 0 or self._counts_up(index) or 2 * kinds.count("word") >= len(kinds)
+        if any(kind in VALUES for kind in kinds):
+            return False
+        if self.typed and index and len(self.rows[index].cells) >= len(self.profile):
+            return len(self.rows[index].filled) == 1
+        return self._recurring(index) < max(0.75 * len(self.rows[index].filled), 1)
+
+    def _recurring(self, index: int) -> int:
+        """How many of the row's words come again further down their columns."""
+        cells = self.rows[index].cells
+        below = [row.cells for row in self.rows[index + 1 :] if row.cells != cells or len(cells) == 1]
+        return sum(
+            any(row[place : place + 1] == [cell] for row in below)
+            for place, cell in enumerate(cells)
+            if self.kinds[index][place] == "word"
+        )
+
+    def _counts_up(self, index: int) -> bool:
+        """Whether the row's values are years, dates or serial numbers that name the columns."""
+        cells = self.rows[index].cells
+        spots = [place for place, kind in enumerate(self.kinds[index]) if kind in VALUES]
+        names = [cells[place] for place in spots]
+        columns = [self.profile[place] for place in spots if place < len(self.profile)]
+        if not names or self._recurring(index) or len(set(names)) < len(names) / 2:
+            return False
+        if all(self.kinds[index][place] == "date" for place in spots):
+            return "date" not in columns and "number" in columns
+        if not all(re.fullmatch(r"[0-9]{1,4}", name) for name in names):
+            return False
+        numbers = [int(name) for name in names]
+        steps = Counter(later - earlier for earlier, later in pairwise(numbers))
+        below = [
+            cell
+            for other in self.body
+            for place in spots
+            for cell in self.rows[other].cells[place : place + 1]
+            if cell and other > index
+        ]
+        if all(1800 <= number <= 2200 for number in numbers):
+            yearlike = sum(bool(re.fullmatch(r"(18|19|20|21)\d\d([.,]\d+)?", cell)) for cell in below)
+            in_steps = len(numbers) > 2 and len(steps) == 1 and 0 not in steps
+            return in_steps or yearlike <= (len(below) / 4 if steps else 0)
+        fractions = any(not cell.isdigit() for cell in below)
+        return index == 0 and numbers[0] <= 1 and set(steps) == {1} and (len(numbers) > 4 or fractions)

@@ -1,0 +1,189 @@
+"""Rows and columns of a grid that are not data: blanks, rules, repeated headers and closing notes."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perturb_core.errors import InputError
+from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile
+from perturb_core.tables.header import RULE
+from perturb_core.tables.notes import Notes
+from perturb_core.tables.shapes import BLANKS
+from perturb_core.tables.wording import counted, listed, quoted
+
+_TAIL_ROWS = 80
+_NOTE = re.compile(
+    r"""
+    (?:(?:data\ )?sources?|(?:foot)?notes?|quelle|fuente|fonte|bron|hinweis|anmerkung|stand|legend|key)\s*\d*\s*:
+    | (?:generated|exported|printed|created|downloaded|extracted|retrieved|last\ updated|data\ from)\b
+      (?::|\ (?:on|by|at|from|with|in|database)\b|\ \d)
+    | end\ of\ | copyright\b | confidential\b | ©|\*+\s*\w|\#\ |```|\(?\d+\ (?:rows?|records?)\b|page\ \d+\ of
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def drop_blank_rows(grid: Grid, notes: Notes) -> None:
+    """Also drops ruled lines, and copies of the header that joining or paging leaves behind."""
+    if len(grid.lines) == 0:
+        return
+    first = pc.utf8_trim(grid.columns[0], BLANKS)
+    starts = pc.or_(pc.less(first, "!"), pc.equal(first, grid.header[0]))
+    for mark in ("---", "===", "___", ":--"):
+        starts = pc.or_(starts, pc.starts_with(first, mark))
+    suspects = np.flatnonzero(starts.to_numpy())
+    blank = _matching(grid, suspects, lambda _, cells: pc.equal(cells, ""))
+    suspects = np.setdiff1d(suspects, blank, assume_unique=True)
+    ruled = _matching(grid, suspects, lambda _, cells: pc.match_substring_regex(cells, f"^(?:{RULE}|)$"))
+    repeated = blank[:0]
+    if len(set(grid.header) - {""}) > 1:
+        repeated = _matching(grid, suspects, lambda index, cells: pc.equal(cells, grid.header[index]))
+    if len(ruled):
+        notes.add(f"Left out the ruling in {grid.at(ruled)}.")
+    if len(repeated):
+        notes.add(f"Left out {grid.at(repeated)}, where the column names come again.")
+    if len(blank):
+        notes.add(f"Left out {counted(len(blank), 'blank row')} ({grid.at(blank)}).")
+    if len(gone := np.concatenate([blank, ruled, repeated])):
+        grid.drop(gone)
+
+
+def _matching(
+    grid: Grid, rows: np.ndarray, test: Callable[[int, pa.ChunkedArray], pa.ChunkedArray]
+) -> np.ndarray:
+    """Those of the rows in which every cell passes. A row that overflows never does."""
+    if grid.widths is not None:
+        rows = rows[grid.widths[rows] <= len(grid.header)]
+    for index, column in enumerate(grid.columns):
+        if len(rows):
+            rows = rows[test(index, pc.utf8_trim(column.take(rows), BLANKS)).to_numpy()]
+    return rows
+
+
+def drop_closing_notes(grid: Grid, notes: Notes) -> None:
+    """Drops the lines of prose that follow the table."""
+    count = len(grid.lines)
+    rows = grid.rows(max(count - _TAIL_ROWS, 0), count)
+    kinds = cell_kinds(row.cells for row in rows)
+    body = [of_row for row, of_row in zip(rows, kinds, strict=True) if len(row.filled) > 1] or kinds
+    profile = column_profile(body[: len(body) // 2 + 1])
+    width = sum(kind != "blank" for kind in profile)
+    start = len(rows)
+    for index in range(len(rows) - 1, 0, -1):
+        row = rows[index]
+        pairs = [
+            (kind, column) for kind, column in zip(kinds[index], profile, strict=True) if kind != "blank"
+        ]
+        fits = sum(kind == column and column in VALUES for kind, column in pairs)
+        misfits = sum(kind == "word" and column in VALUES for kind, column in pairs)
+        announced = bool(row.filled and _NOTE.match(row.filled[0])) and (fits < 2 or misfits > 0)
+        announced = announced and not (fits and not misfits and len(pairs) >= width > 2)
+        thin = len(pairs) == 1 < width or (len(pairs) == 2 and width > 4)
+        if not (announced or (thin and kinds[index][row.cells.index(row.filled[0])] == "word")):
+            if width == 1 and misfits and _is_prose(row, rows[:index]):
+                start = index
+                continue
+            if fits or not misfits:
+                break
+        set_apart = row.line - rows[index - 1].line > 1 and _evenly_spaced(rows[:index])
+        if announced and not _is_habit(rows[:index]):
+            start = index
+        elif (
+            (thin or not fits)
+            and set_apart
+            and (misfits or len(row.cells) > 1)
+            and not _is_label(row, rows[:index])
+        ):
+            start = index
+        elif len(pairs) == 1 and (misfits or _is_prose(row, rows[:index])) and width > 1:
+            start = index
+    if start < len(rows):
+        gone = np.arange(count - len(rows) + start, count)
+        notes.add(
+            f"Left out {grid.at(gone)} below the table: {listed([row.text for row in rows[start:]], 3)}."
+        )
+        grid.drop(gone)
+
+
+def _evenly_spaced(rows: list[Row]) -> bool:
+    """Whether rows follow each other line by line, so that a gap means something."""
+    return sum(np.diff([row.line for row in rows]) > 1) <= len(rows) / 4
+
+
+def _is_habit(rows: list[Row]) -> bool:
+    """Whether the data's own cells start as notes do."""
+    return sum(bool(row.filled and _NOTE.match(row.filled[0])) for row in rows[: len(rows) // 2 + 1]) > 1
+
+
+def _is_label(row: Row, above: list[Row]) -> bool:
+    place = row.cells.index(row.filled[0])
+    return any(other.cells[place] == row.cells[place] for other in above)
+
+
+def _is_prose(row: Row, above: list[Row]) -> bool:
+    """Whether the row's one cell is a sentence, among labels that are not."""
+    place = row.cells.index(row.filled[0])
+    usual = max(len(other.cells[place].split()) for other in above[: len(above) // 2 + 1])
+    return len(row.filled[0].split()) >= max(4, 2 * usual)
+
+
+def check_widths(grid: Grid, notes: Notes) -> None:
+    if grid.widths is None:
+        return
+    width, named = len(grid.header), Row(0, grid.header).extent or len(grid.header)
+    model = "the header has" if grid.header_row else "the other lines have"
+    if len(long := np.flatnonzero(grid.widths > width)):
+        more = f" So do {len(long) - 1:,} more lines." if len(long) > 2 else ""
+        raise InputError(
+            f"Line {grid.lines[long[0]]} has too many cells: {grid.widths[long[0]]:,}, where {model} "
+            f"{width:,}.{more} Put cells that hold the separator in quotes, or choose another separator or "
+            "header row."
+        )
+    if len(short := np.flatnonzero(grid.widths < named)):
+        if grid.separator == " ":
+            raise InputError(
+                f"Line {grid.lines[short[0]]} has too few cells: {grid.widths[short[0]]:,}, where {model} "
+                f"{width:,}. Spaces cannot show which is missing, so write NA in the gaps or save as CSV."
+            )
+        notes.caution(
+            f"There are fewer cells in {grid.at(short)} than {model}. The cells at the end were read as "
+            "missing. Check that the file is complete."
+        )
+
+
+def drop_blank_columns(grid: Grid, notes: Notes) -> None:
+    """A column with a name is kept even when it is empty."""
+    kept = [
+        index
+        for index, (name, column) in enumerate(zip(grid.header, grid.columns, strict=True))
+        if name or pc.any(pc.not_equal(pc.utf8_trim(column, BLANKS), "")).as_py()
+    ]
+    if gone := len(grid.header) - len(kept):
+        notes.add(f"Left out {counted(gone, 'blank column')}.")
+        grid.header, grid.columns = [grid.header[i] for i in kept], [grid.columns[i] for i in kept]
+
+
+def column_names(header: list[str], notes: Notes) -> list[str]:
+    """Distinct names, each on one line."""
+    tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in header]
+    taken, names = set(tidy), []
+    seen: set[str] = set()
+    for position, given in enumerate(tidy, 1):
+        name, copy = given, 1
+        if not given or given in seen:
+            stem = name = given or f"column {position}"
+            while name in taken:
+                copy += 1
+                name = f"{stem} ({copy})"
+            taken.add(name)
+            if given:
+                notes.add(f"named so because an earlier column is also called {quoted(given)}.", name)
+            elif any(tidy):
+                notes.add("named by position, because the header gives no name.", name)
+        seen.add(given)
+        names.append(name)
+    return names
