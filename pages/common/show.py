@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from perturb_core.figures.theme import CHART_CONFIG
-from perturb_core.report.spreadsheet import to_csv
+from perturb_core.tables.spreadsheet import to_csv
 
 
 def chart(figure: go.Figure, name: str) -> None:

@@ -4,7 +4,7 @@ import io
 import pandas as pd
 import pytest
 
-from perturb_core.report.spreadsheet import to_csv
+from perturb_core.tables.spreadsheet import to_csv
 
 
 def cells(frame):
