@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from perturb_core.sampling import Coefficient, Schedule
     from perturb_core.tables import read_table
 
+__version__ = "0.1.0"
 __all__ = [
     "Cancelled",
     "Coefficient",
