@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from perturb_core.figures.theme import BLUE, GREY, ORANGE, empty, faded, figure, label
+from perturb_core.figures.network_graph import Link, graph_figure
+from perturb_core.figures.theme import BLUE, GREEN, PURPLE, RED, empty, faded, figure, label
 
 HOLDS = 0.9
 LIKELY = 0.5
@@ -14,6 +15,11 @@ ORIENTED = 0.8
 MAX_HEAT_MAP_NODES = 60
 NOTHING_FOUND = "No relationship was found"
 _LONGEST_NAME = 24
+_BANDS = {
+    f"Holds ({HOLDS:.0%} or more)": (HOLDS, GREEN),
+    f"Likely ({LIKELY:.0%} or more)": (LIKELY, PURPLE),
+    "Doubtful": (0.0, RED),
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Relationship:
 
     @property
     def arrow(self) -> str:
-        return "→" if self.oriented else "—"
+        return "→" if self.oriented else "–"
 
     @property
     def summary(self) -> str:
@@ -42,20 +48,40 @@ class Relationship:
         return f"found in {self.presence:.0%} of the copies, {direction}"
 
 
+def consensus_figure(
+    relationships: Sequence[Relationship],
+    nodes: Sequence[str],
+    threshold: float = LIKELY,
+    target: str | None = None,
+    width: int = 900,
+) -> go.Figure:
+    """The relationships found at least `threshold` of the time. Above a half, the layout stays put."""
+    links = [
+        Link(
+            found.parent,
+            found.child,
+            strength=0.5 * found.presence**2,
+            directed=found.oriented,
+            note=found.summary.capitalize(),
+            group=_band(found),
+            dashed=found.presence < HOLDS,
+            hidden=found.presence < threshold,
+        )
+        for found in relationships
+        if found.presence >= min(threshold, LIKELY)
+    ]
+    return graph_figure(nodes, links, target=target, width=width)
+
+
 def presence_figure(relationships: Sequence[Relationship], most: int = 15, title: str = "") -> go.Figure:
     """A bar with its interval for each of the first `most` relationships."""
     shown = relationships[:most]
     if not shown:
         return empty(NOTHING_FOUND, title=title)
-    bands = [
-        ("Holds", BLUE, HOLDS, np.inf),
-        ("Likely", ORANGE, LIKELY, HOLDS),
-        ("Doubtful", GREY, 0, LIKELY),
-    ]
     traces = [
         _bars(name, colour, members)
-        for name, colour, low, high in bands
-        if (members := {at: found for at, found in enumerate(shown) if low <= found.presence < high})
+        for name, (_, colour) in _BANDS.items()
+        if (members := {at: found for at, found in enumerate(shown) if _band(found) == name})
     ]
     names = [f"{short(found.parent)} {found.arrow} {short(found.child)}" for found in shown]
     return figure(
@@ -116,6 +142,10 @@ def short(name: str) -> str:
 def name_axis(names: Sequence[str]) -> dict[str, object]:
     """Numbered places with names on them, so that names may repeat or look like numbers."""
     return {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
+
+
+def _band(found: Relationship) -> str:
+    return next(name for name, (least, _) in _BANDS.items() if found.presence >= least)
 
 
 def _bars(name: str, colour: str, members: dict[int, Relationship]) -> go.Bar:

@@ -11,15 +11,15 @@ import pandas as pd
 
 from perturb_core.errors import check_whole
 from perturb_core.network.binning import Binning
-from perturb_core.network.constraints import blanket_rules
+from perturb_core.network.em import fill_gaps, filling_notes
 from perturb_core.network.equivalence import compelled_arcs
 from perturb_core.network.graphs import to_matrix
 from perturb_core.network.kernels.families import FORBIDDEN, REQUIRED
 from perturb_core.network.learner import Learner
-from perturb_core.network.problem import Problem, prepare
+from perturb_core.network.problem import Problem, lay_out, prepare
 from perturb_core.network.resampling import Resampling
 from perturb_core.network.search import Arc, Search
-from perturb_core.network.spread import Searches, spread
+from perturb_core.network.spread import Searches, relearn, spread
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import Coefficient, generator
 
@@ -58,6 +58,7 @@ def arc_confidence(
     replicates: int = 100,
     method: str | Resampling = "bootstrap",
     coefficient: float | Coefficient = 1.0,
+    refine: bool = True,
     seed: int = 0,
     weights: Any = None,
     counts: bool = False,
@@ -72,6 +73,7 @@ def arc_confidence(
 
     method:      "bootstrap", "jackknife" or "perturbation", or a Resampling that also gives its size.
     coefficient: α. With a Coefficient, each replicate draws its own.
+    refine:      follow each tabu search with a short order search on the same replicate.
     scheduler:   a Dask scheduler's address, client or cluster, to use in place of `threads`.
     """
     check_whole("The number of replicates", replicates, 1, MAX_REPLICATES)
@@ -79,13 +81,17 @@ def arc_confidence(
     if not isinstance(coefficient, Coefficient):
         coefficient = Coefficient(coefficient, sd=0.0)
     alphas = coefficient.distribution.draw(generator(seed, 0), replicates)
+    # Each replicate fills its own gaps, or else filled cells would pass for evidence.
+    fill = isinstance(binning, Binning) and binning.missing == "em"
+    binning = replace(binning, missing="state") if fill else binning
     problem = prepare(data, search, binning, keep, weights=weights, counts=counts, stop=stop)
-    searches = _Replicates(problem, resampling, alphas, seed)
+    filling = filling_notes(problem.states) if fill else ()
+    searches = _Replicates(problem, resampling, alphas, refine, bool(filling), seed)
     patterns = spread(
         searches, "Replicate", threads=threads, scheduler=scheduler, progress=progress, stop=stop
     )
     table = count_arcs(patterns)
-    notes = problem.states.notes
+    notes = problem.states.notes + filling
     if table.empty:
         notes += (
             "No replicate has an arc: within the constraints, no relationship pays for itself. "
@@ -127,22 +133,32 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 class _Replicates(Searches[Pattern]):
-    def __init__(self, problem: Problem, resampling: Resampling, alphas: np.ndarray, seed: int) -> None:
-        self._blanket = problem.search.algorithm == "markov-blanket"
-        if self._blanket:
-            # Cutting the blanket out makes false colliders, so the whole network's class is found first.
-            problem = replace(problem, search=replace(problem.search, algorithm="order"))
+    def __init__(
+        self,
+        problem: Problem,
+        resampling: Resampling,
+        alphas: np.ndarray,
+        refine: bool,
+        fill: bool,
+        seed: int,
+    ) -> None:
         super().__init__(problem, len(alphas))
         self._resampling, self._alphas, self._seed = resampling, alphas, seed
+        self._refine, self._fill = refine, fill
 
     def search(self, number: int, learner: Learner) -> Pattern:
         problem, rng = self.problem, generator(self._seed, 1, number)
         weights, scale = self._resampling.draw(problem.states.weights, problem.states.counts, rng)
-        structure = learner.weigh(weights, scale * self._alphas[number]).learn(problem.start, rng)
-        return _pattern(problem, structure, self._blanket)
+        if self._fill:
+            counts = problem.states.counts or self._resampling.method == "bootstrap"
+            states = replace(problem.states, weights=weights, counts=counts)
+            problem = lay_out(fill_gaps(states, problem.search, rng, self.halt), problem.search)
+            learner, weights = Learner(problem, self.halt), problem.states.weights
+        structure = relearn(learner.weigh(weights, scale * self._alphas[number]), rng, self._refine)
+        return _pattern(problem, structure, self.wanted_arcs(problem, structure))
 
 
-def _pattern(problem: Problem, structure: np.ndarray, blanket: bool) -> Pattern:
+def _pattern(problem: Problem, structure: np.ndarray, wanted: np.ndarray) -> Pattern:
     names, rules, matrix = problem.names, problem.rules, to_matrix(structure)
 
     def arcs(chosen: np.ndarray) -> list[Arc]:
@@ -150,9 +166,7 @@ def _pattern(problem: Problem, structure: np.ndarray, blanket: bool) -> Pattern:
 
     fixed = matrix & ((rules == REQUIRED) | (rules.T == FORBIDDEN))
     oriented = compelled_arcs(arcs(matrix), set(arcs(fixed)))
-    if blanket:
-        matrix = matrix & (blanket_rules(rules, matrix, names.index(problem.search.target)) != FORBIDDEN)
-    return {arc: arc in oriented for arc in arcs(matrix)}
+    return {arc: arc in oriented for arc in arcs(wanted)}
 
 
 def _by_name(name: Hashable) -> tuple[str, str]:

@@ -52,7 +52,12 @@ def prepare(data: Any, search: Search, binning: Binning, keep: Any = (), **optio
                 f"`{kind.__name__.lower()}` must be a {kind.__name__}(...), but it is {value!r}."
             )
     keep = {*([keep] if isinstance(keep, str) else keep), *(name for arc in search.required for name in arc)}
-    return lay_out(make_states(data, binning=binning, target=search.target, keep=keep, **options), search)
+    problem = lay_out(make_states(data, binning=binning, target=search.target, keep=keep, **options), search)
+    if binning.missing != "em":
+        return problem
+    from perturb_core.network.em import complete  # it learns networks, so it imports this module
+
+    return lay_out(complete(problem.states, search, options.get("stop")), search)
 
 
 def lay_out(states: States, search: Search) -> Problem:

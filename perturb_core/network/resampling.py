@@ -29,7 +29,7 @@ class Resampling:
         if self.method == "bootstrap":
             return _bootstrap(weights, counts, rng), 1.0
         if self.method == "jackknife":
-            while not (kept := thin(weights, counts, 1 - self.leave_out, rng)).any():
+            while not (kept := _thin(weights, counts, 1 - self.leave_out, rng)).any():
                 pass
             return kept, float(kept.sum() / weights.sum())
         shifts = weight_factor(self.sigma).draw(rng, len(weights)) - 1
@@ -37,7 +37,22 @@ class Resampling:
         return weights * (1 + (shifts / np.sqrt(weights.clip(1)) if counts else shifts)), 1.0
 
 
-def thin(weights: np.ndarray, counts: bool, share: float, rng: np.random.Generator) -> np.ndarray:
+def split_into_folds(
+    weights: np.ndarray, counts: bool, folds: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Weights that add up to `weights`. The rows behind a count are dealt separately. No fold is empty."""
+    parts = []
+    if counts:
+        for remaining in range(folds, 0, -1):
+            parts.append(_thin(weights, True, 1 / remaining, rng))
+            weights = weights - parts[-1]
+    else:
+        fold_of = rng.permutation(len(weights)) % folds
+        parts = [weights * (fold_of == fold) for fold in range(folds)]
+    return [part for part in parts if part.any()]
+
+
+def _thin(weights: np.ndarray, counts: bool, share: float, rng: np.random.Generator) -> np.ndarray:
     """The weights that are left when each row, or each counted row, stays with probability `share`."""
     stays = rng.random(len(weights)) < share
     if not counts:

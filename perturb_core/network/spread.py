@@ -1,14 +1,18 @@
 """Independent searches, run through joblib on threads or on a Dask cluster."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from perturb_core.errors import Cancelled, InputError, check_whole
+from perturb_core.network.constraints import blanket_rules
+from perturb_core.network.graphs import to_matrix
+from perturb_core.network.kernels.families import FORBIDDEN
 from perturb_core.network.learner import Learner
 from perturb_core.network.problem import Problem
 from perturb_core.network.watch import Watch
@@ -18,18 +22,47 @@ Result = TypeVar("Result")
 # Each thread has a cache of its own.
 MAX_DEFAULT_THREADS = 8
 CONNECT_SECONDS = 10
+ORDER_EFFORT = 0.05
+REFINING_WORK = 250
+"""For each variable: one descent of the order search, or a few in a small network."""
+
+
+def relearn(learner: Learner, rng: np.random.Generator, refine: bool) -> np.ndarray:
+    """One of many searches from scratch.
+
+    Tabu search meets the same dead end on most replicates, which would make false arcs look firm.
+    Refining leads out of it. Hill climbing stays plain, since it is chosen for speed.
+    """
+    start = learner.problem.start
+    structure = learner.learn(start, rng, ORDER_EFFORT)
+    if refine and learner.problem.search.algorithm in ("tabu", "augmented-naive"):
+        return learner.refine(structure, rng, REFINING_WORK * len(start))
+    return structure
 
 
 class Searches(Generic[Result]):
     """Numbered searches on one problem. Each depends on its number alone, so it can run anywhere."""
 
     def __init__(self, problem: Problem, count: int) -> None:
+        self._blanket = problem.search.algorithm == "markov-blanket"
+        if self._blanket:
+            # A blanket that is cut out has false colliders and a score that favours extra members.
+            problem = replace(problem, search=replace(problem.search, algorithm="order"))
         self.problem, self.count = problem, count
         self.halt = np.zeros(1, np.int64)
         self._idle: list[Learner] = []
 
     def search(self, number: int, learner: Learner) -> Result:
         raise NotImplementedError
+
+    def wanted_arcs(self, problem: Problem, structure: np.ndarray) -> np.ndarray:
+        """Child × parent: all the arcs, or those of the target's blanket if the user asked for that."""
+        arcs = to_matrix(structure)
+        if not self._blanket:
+            return arcs
+        return arcs & (
+            blanket_rules(problem.rules, arcs, problem.names.index(problem.search.target)) != FORBIDDEN
+        )
 
     def run(self, number: int) -> Result | None:
         """None if it was halted."""

@@ -1,14 +1,17 @@
 """Arc confidence as the page, the report and replay run it, and its findings in sentences."""
 
 import threading
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 
 import pandas as pd
 
 from perturb_core import network
 from perturb_core.figures.stability import HOLDS, LIKELY, Relationship
 from perturb_core.network import Binning, Resampling, Search
+from perturb_core.network.states import _left_out_notes as left_out_notes
 from perturb_core.progress import OnProgress
+from perturb_core.report.network import learning_inputs
+from perturb_core.report.network_summary import NOT_A_CAUSE
 from perturb_core.sampling import Coefficient
 from perturb_core.tables import Dataset
 from perturb_core.tables.wording import counted, listed, quoted
@@ -16,11 +19,11 @@ from perturb_core.tables.wording import counted, listed, quoted
 
 @dataclass(frozen=True)
 class StabilitySettings:
-    search: Search = Search()
-    binning: Binning = Binning()
-    resampling: Resampling = Resampling()
+    search: Search = field(default_factory=Search)
+    binning: Binning = field(default_factory=Binning)
+    resampling: Resampling = field(default_factory=Resampling)
     replicates: int = 100
-    coefficient: Coefficient = Coefficient(sd=0.0)
+    coefficient: Coefficient = field(default_factory=lambda: Coefficient(sd=0.0))
     seed: int = 0
 
 
@@ -90,10 +93,7 @@ class StabilityFindings:
             "jackknife": f"leaving out a random {resampling.leave_out:.0%} of the rows (the jackknife)",
             "perturbation": f"shaking the row weights at σ = {resampling.sigma:g} (perturbation)",
         }[resampling.method]
-        return (
-            f"Each copy was made by {made}, and a network was learned on it from scratch. "
-            "An arc is a dependence, and need not be a cause."
-        )
+        return f"Each copy was made by {made}, and a network was learned on it from scratch. {NOT_A_CAUSE}"
 
 
 def run_stability(
@@ -103,28 +103,25 @@ def run_stability(
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> StabilityFindings:
-    target = dataset.roles.target
-    names = [name for name in dataset.frame if name in dataset.features or name == target]
+    frame, search, options = learning_inputs(dataset, settings.search)
     result = network.arc_confidence(
-        dataset.frame[names],
-        settings.search,
+        frame,
+        search,
         replicates=settings.replicates,
         method=settings.resampling,
         coefficient=settings.coefficient,
         seed=settings.seed,
         binning=settings.binning,
-        weights=dataset.weights,
-        counts=dataset.roles.weights_are_counts,
-        keep=names,
         progress=progress,
         stop=stop,
+        **options,
     )
     return StabilityFindings(
         nodes=tuple(result.nodes),
-        target=target,
+        target=search.target,
         relationships=tuple(Relationship(**row) for row in result.table.to_dict("records")),
         resampling=settings.resampling,
         replicates=result.replicates,
-        notes=result.notes,
+        notes=(*left_out_notes(dataset.left_out), *result.notes),
         stopped=result.stopped,
     )
