@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -48,9 +49,9 @@ def presenting() -> bool:
     return bool(st.session_state.get("presentation"))
 
 
-def technical(name: str) -> DeltaGenerator:
+def technical(name: str, **layout: Any) -> DeltaGenerator:
     """A container that the presentation switch hides. `name` must be unique on the page."""
-    return st.container(key=f"technical-{name}")
+    return st.container(key=f"technical-{name}", **layout)
 
 
 @contextmanager
