@@ -114,16 +114,23 @@ def sentinel(series: pd.Series) -> float | None:
     """A repeated extreme such as -200 or 9999 that stands apart from the rest and probably means "missing"."""
     if column_kind(series) != "number":
         return None
-    values = series.to_numpy(dtype=float, na_value=np.nan)
-    values = values[np.isfinite(values)]
+    plain = isinstance(series.dtype, np.dtype)
+    values = series.to_numpy() if plain else series.to_numpy(dtype=float, na_value=np.nan)
     if not len(values):
         return None
-    for extreme in (float(values.min()), float(values.max())):
+    ends = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not np.isfinite(ends).all():
+        return sentinel(pd.Series(values[np.isfinite(values)]))
+    for extreme in map(float, ends):
         nines = re.fullmatch(r"-9+(\.9+)?|99+(\.9+)?", f"{extreme:.15g}") is not None
         if not (nines or (extreme < 0 and extreme.is_integer())):
             continue
-        others = values[values != extreme]
-        if len(values) - len(others) >= (2 if nines else 3) and _stands_apart(extreme, others, nines):
+        if np.count_nonzero(values == extreme) < (2 if nines else 3):
+            continue
+        # The next whole number is a neighbour, and is found much sooner than all the distances.
+        if extreme != -1 and (values == extreme - np.sign(extreme)).any():
+            continue
+        if _stands_apart(extreme, values[(values != extreme) & ~np.isnan(values)].astype(float), nines):
             return extreme
     return None
 

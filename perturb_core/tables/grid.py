@@ -15,6 +15,8 @@ from perturb_core.tables.numbers import spelling
 from perturb_core.tables.shapes import BLANKS, shape_of
 
 VALUES = ("number", "date")
+# Rows become columns in batches of this many cells, as Python strings are ten times the size.
+BATCH_CELLS = 200_000
 
 
 class Row(NamedTuple):

@@ -1,7 +1,7 @@
 """Gives each column of a grid its kind, and says what that changed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,24 @@ from perturb_core.tables.grid import Grid
 from perturb_core.tables.labels import read_labels
 from perturb_core.tables.markers import is_marker
 from perturb_core.tables.notes import Notes
-from perturb_core.tables.numbers import Spelling, evident_mark, number_in, parse_numbers, spelling
+from perturb_core.tables.numbers import (
+    EXACT_DIGITS,
+    Spelling,
+    evident_mark,
+    number_in,
+    parse_numbers,
+    plain_numbers,
+    spelling,
+)
 from perturb_core.tables.options import ReadOptions
-from perturb_core.tables.shapes import BLANKS, Cells
+from perturb_core.tables.shapes import BLANKS, Cells, sample_shapes
+from perturb_core.tables.threads import side_by_side
 from perturb_core.tables.wording import counted, listed, quoted
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "data", "dt", "day", "dob", "yyyymmdd", "birthdate"})
 _FEW = 10
+_MANY_ROWS = 20_000
 _MOST_TIMES_AS_LABELS = 100
-# A float holds every whole number of up to 15 digits.
-_EXACT_DIGITS = 15
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -49,13 +57,19 @@ class Typist:
                 f"A kind is set for {listed(unknown)}, but there is no such column. "
                 f"The columns are {listed(names, 30)}."
             )
-        typed = {}
-        for index, name in enumerate(names):
-            kind = self.options.kinds.get(name, "category" if index in self.grid.labelled else None)
-            typed[name] = self._column(name, self.grid.columns.pop(0), kind)
-        return pd.DataFrame(
-            {name: part() if callable(part) else part for name, part in typed.items()}, copy=False
-        )
+        typists = [replace(self, notes=Notes()) for _ in names]
+        waiting = dict(enumerate(self.grid.columns))
+        self.grid.columns.clear()
+
+        def typed(index: int) -> Any:
+            kind = self.options.kinds.get(names[index], "category" if index in self.grid.labelled else None)
+            return typists[index]._column(names[index], waiting.pop(index), kind)
+
+        parts = side_by_side(typed, range(len(names)), worthwhile=len(self.grid.lines) > _MANY_ROWS)
+        columns = [part() if callable(part) else part for part in parts]
+        for typist in typists:
+            self.notes.absorb(typist.notes)
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
     @property
     def decimal(self) -> str:
@@ -73,6 +87,11 @@ class Typist:
             if kind in (None, "number"):
                 return self._finish(name, column.to_numpy().astype(float), ".")
             column = pc.if_else(pc.is_nan(column), None, column).cast(pa.string()).fill_null("")
+        if kind is None and not (self.options.missing or self.options.decimal or _named_like_date(name)):
+            numbers, mark = plain_numbers(column)
+            if numbers is not None:
+                self.marks.extend(mark)
+                return _whole_if_possible(numbers)
         cells = Cells(column)
         self._blank_out_chosen_markers(name, cells)
         typed = None
@@ -201,7 +220,6 @@ class Typist:
             self.notes.add("read a dash beside a currency sign as 0.", name)
 
     def _finish(self, name: str, numbers: np.ndarray, mark: str) -> np.ndarray:
-        """Whole numbers without gaps become integers, however they were written."""
         if (infinite := np.isinf(numbers)).any():
             self.notes.add("read infinite values as missing.", name)
             numbers[infinite] = np.nan
@@ -210,8 +228,7 @@ class Typist:
             if value is not None and (chosen := numbers == value).any():
                 self.notes.add(f"read {quoted(marker)} as missing, as you chose.", name)
                 numbers[chosen] = np.nan
-        whole = all((part == np.trunc(part)).all() for part in (numbers[:100], numbers))
-        return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
+        return _whole_if_possible(numbers)
 
     def _day_numbers(self, name: str, cells: Cells, numbers: np.ndarray) -> np.ndarray:
         moments = from_day_numbers(numbers)
@@ -227,7 +244,7 @@ class Typist:
         self, name: str, cells: Cells, spellings: list[Spelling | None], gaps: list[bool], kind: str | None
     ) -> np.ndarray | Callable[[], np.ndarray] | None:
         # 20240131 is a number unless something else says that it is a date.
-        hinted = kind == "date" or not _DATE_WORDS.isdisjoint(name_words(name))
+        hinted = kind == "date" or _named_like_date(name)
         layouts = [
             None if number and not hinted else layout(shape)
             for shape, number in zip(cells.shapes, spellings, strict=True)
@@ -317,10 +334,22 @@ class Typist:
         return self.grid.at([int(cells.expand(chosen).argmax())])
 
 
+def _named_like_date(name: str) -> bool:
+    return not _DATE_WORDS.isdisjoint(name_words(name))
+
+
+def _whole_if_possible(numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers without gaps become integers, however they were written."""
+    whole = numbers.dtype == float and all(
+        (part == np.trunc(part)).all() for part in (numbers[:100], numbers)
+    )
+    return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
+
+
 def _may_hold_values(cells: Cells) -> bool:
     """Spares free text and keys, whose shapes are as many as their cells, a look at every shape."""
     words = 0
-    for shape in cells.sample_shapes():
+    for shape in sample_shapes(cells.values):
         words += not (is_marker(shape) or spelling(shape) or layout(shape))
         if words > 100:
             return False
@@ -342,7 +371,7 @@ def _why_codes(name: str, spellings: list[Spelling | None], counts: np.ndarray) 
         return None
     if any(each.body[0] == "0" and len(each.body) > 1 for each, _ in found):
         return "its codes have leading zeros"
-    long = sum(count for each, count in found if len(each.body) > _EXACT_DIGITS)
+    long = sum(count for each, count in found if len(each.body) > EXACT_DIGITS)
     if long and (named_like_id(name) or 2 * long >= sum(count for _, count in found)):
-        return f"its codes have more than {_EXACT_DIGITS} digits, which a number would round"
+        return f"its codes have more than {EXACT_DIGITS} digits, which a number would round"
     return None

@@ -21,6 +21,11 @@ class Notes:
     def caution(self, sentence: str, column: str | None = None) -> None:
         _record(self._cautions, sentence, column)
 
+    def absorb(self, other: "Notes") -> None:
+        for mine, theirs in ((self._decisions, other._decisions), (self._cautions, other._cautions)):
+            for sentence, columns in theirs.items():
+                mine.setdefault(sentence, []).extend(columns)
+
     @property
     def decisions(self) -> list[str]:
         return _sentences(self._decisions)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from perturb_core.tables.shapes import BLANKS, Cells, from_raw, pieces, raw, shape_of
+from perturb_core.tables.shapes import BLANKS, Cells, from_raw, pieces, raw, sample_shapes, shape_of
 
 _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|MX|[ACRS])?\$|[¢£¤¥฿₠-₿￥円元]|R(?=\s)|(?:[Rr]s|[Kk]r|S?Fr|Rp|руб)\.?|zł|Kč|Ft|RM|lei"
@@ -28,7 +28,10 @@ _BODIES = (
     (",", re.compile(r"(?:\d*|9\d{0,2}([.'’\s])\d{3}(?:\1\d{3})*)(?:,\d+)?")),
 )
 _COMMA_TO_POINT = bytes.maketrans(b",", b".")
+_PLAIN = re.compile(r"(?:-?[09]+(?:\.[09]+)?(?:e[-+]?[09]+)?)?")
 _LONGEST = 400
+# A float holds every whole number of this many digits.
+EXACT_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -144,3 +147,34 @@ def parse_numbers(cells: Cells, spellings: list[Spelling | None], mark: str) -> 
         numbers *= signs
         numbers[signs == 0] = 0
     return numbers
+
+
+def plain_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray | None, str]:
+    """A shortcut for columns that a program wrote: their numbers, and the decimal mark if they show one.
+
+    It gives None wherever a look at the shapes might lead to another reading or to a note.
+    """
+    shapes = sample_shapes(column)
+    if not any(shapes) or not all(map(_PLAIN.fullmatch, shapes)):
+        return None, ""
+    mark = "." if any((found := spelling(shape)) and found.marks == "." for shape in shapes) else ""
+    numbers = np.empty(len(column), float if mark else np.int64)
+    for span, texts in pieces(column):
+        data, offsets = raw(texts)
+        lengths = np.diff(offsets)
+        filled = None if lengths.all() else lengths > 0
+        try:
+            part = from_raw(data, offsets, filled).cast(pa.float64() if mark else pa.int64())
+        except pa.ArrowInvalid:
+            return None, ""
+        values = part.to_numpy(zero_copy_only=False)
+        if mark:
+            doubtful = np.count_nonzero(np.isfinite(values)) + part.null_count < len(values)
+        else:
+            doubtful = lengths.max() > EXACT_DIGITS or (data[offsets[:-1][lengths > 1]] == ord("0")).any()
+        if doubtful:
+            return None, ""
+        if filled is not None:
+            numbers = numbers.astype(float, copy=False)
+        numbers[span] = values
+    return numbers, mark

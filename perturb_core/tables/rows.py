@@ -12,7 +12,7 @@ from perturb_core.errors import InputError
 from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile
 from perturb_core.tables.header import RULE
 from perturb_core.tables.notes import Notes
-from perturb_core.tables.shapes import BLANKS
+from perturb_core.tables.shapes import BLANKS, edged_with
 from perturb_core.tables.wording import counted, listed, quoted
 
 _TAIL_ROWS = 80
@@ -31,11 +31,7 @@ def drop_blank_rows(grid: Grid, notes: Notes) -> None:
     """Also drops ruled lines, and copies of the header that joining or paging leaves behind."""
     if len(grid.lines) == 0:
         return
-    first = pc.utf8_trim(grid.columns[0], BLANKS)
-    starts = pc.or_(pc.less(first, "!"), pc.equal(first, grid.header[0]))
-    for mark in ("---", "===", "___", ":--"):
-        starts = pc.or_(starts, pc.starts_with(first, mark))
-    suspects = np.flatnonzero(starts.to_numpy())
+    suspects = edged_with(grid.columns[0], "", BLANKS + "-=_+|:`" + grid.header[0][-1:], blank=True)
     blank = _matching(grid, suspects, lambda _, cells: pc.equal(cells, ""))
     suspects = np.setdiff1d(suspects, blank, assume_unique=True)
     ruled = _matching(grid, suspects, lambda _, cells: pc.match_substring_regex(cells, f"^(?:{RULE}|)$"))

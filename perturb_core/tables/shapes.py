@@ -24,8 +24,14 @@ def shape_of(cell: str) -> str:
 
 def pieces(values: pa.ChunkedArray) -> Iterator[tuple[slice, pa.Array]]:
     """The column in runs that fit the processor's cache, and keep temporary arrays small."""
-    for start in range(0, len(values), _PIECE):
-        yield slice(start, start + _PIECE), values.slice(start, _PIECE).combine_chunks()
+    if len(values) < values.num_chunks * _PIECE // 32:
+        runs = (values.slice(start, _PIECE).combine_chunks() for start in range(0, len(values), _PIECE))
+    else:
+        runs = (chunk[at : at + _PIECE] for chunk in values.chunks for at in range(0, len(chunk), _PIECE))
+    start = 0
+    for run in runs:
+        yield slice(start, start + len(run)), run
+        start += len(run)
 
 
 def raw(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -33,6 +39,20 @@ def raw(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = texts.buffers()
     starts = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
     return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+
+
+def edged_with(column: pa.ChunkedArray, starts: str, ends: str, blank: bool) -> np.ndarray:
+    """The rows whose cell may start or end with one of these characters, going by one byte of each."""
+    firsts, lasts = np.zeros((2, 256), bool)
+    firsts[[char.encode()[0] for char in starts]] = True
+    lasts[[char.encode()[-1] for char in ends]] = True
+    found = np.full(len(column), blank)
+    for span, texts in pieces(column):
+        data, offsets = raw(texts)
+        if len(data):
+            edged = firsts.take(data.take(offsets[:-1], mode="clip")) | lasts.take(data.take(offsets[1:] - 1))
+            found[span] = np.where(offsets[1:] == offsets[:-1], blank, edged)
+    return np.flatnonzero(found)
 
 
 def from_raw(data: np.ndarray | bytes, offsets: np.ndarray, valid: np.ndarray | None = None) -> pa.Array:
@@ -67,11 +87,8 @@ class Cells:
 
     def texts(self, chosen: np.ndarray, most: int = 50) -> list[str]:
         """The first few distinct texts among the chosen values."""
-        found = pc.utf8_trim(self.values.filter(chosen), BLANKS).unique()
-        return found[:most].to_pylist()
-
-    def sample_shapes(self) -> set[str]:
-        return set(_masked(_spread(self.values)).unique().to_pylist())
+        early = self.values.filter(chosen)[: 1000 * most]
+        return pc.utf8_trim(early, BLANKS).unique()[:most].to_pylist()
 
     @property
     def shapes(self) -> list[str]:
@@ -97,6 +114,10 @@ class Cells:
     def _shaped(self) -> tuple[list[str], np.ndarray]:
         shapes, codes = encode(pa.chunked_array([_masked(piece) for _, piece in pieces(self.values)]))
         return shapes.to_pylist(), codes
+
+
+def sample_shapes(values: pa.ChunkedArray) -> list[str]:
+    return _masked(_spread(values)).unique().to_pylist()
 
 
 def _spread(values: pa.ChunkedArray) -> pa.Array:

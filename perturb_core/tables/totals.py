@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from perturb_core.tables.grid import Grid, Row, cell_kinds, column_profile
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.numbers import evident_mark, number_in, parse_numbers, spelling
-from perturb_core.tables.shapes import Cells
+from perturb_core.tables.shapes import Cells, edged_with
 from perturb_core.tables.wording import listed
 
 _SUMS = (
@@ -18,6 +18,7 @@ _SUMS = (
 _OTHER_SUMMARIES = "average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|std ?dev|mittelwert|durchschnitt"
 _SUM_LABEL = rf"^[\s*]*(?:(?:{_SUMS})(?:[\s:.(].*)?|.+ (?:sub)?total|.+ ergebnis)[\s:*]*$"
 _SUMMARY = re.compile(rf"[\s*]*(?:{_SUMS}|{_OTHER_SUMMARIES}|all|overall)[\s:*.]*", re.IGNORECASE)
+_LABEL_STARTS = " *tTgGsSiIzZeErRив合総总"
 _TAIL_ROWS = 40
 _COLUMNS_CHECKED = 6
 
@@ -77,11 +78,12 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
 def _labelled_rows(grid: Grid) -> np.ndarray:
     found = np.zeros(0, int)
     for column in grid.columns[:2]:
-        # Looking at the first byte of each cell spares columns of numbers and dates the regular expression.
-        worded = column.filter(pc.greater_equal(column, "A")).unique()
-        labels = worded.filter(pc.match_substring_regex(worded, _SUM_LABEL, ignore_case=True))
+        rows = edged_with(column, _LABEL_STARTS, "lLsS:* ", blank=False)
+        cells = column.take(rows) if len(rows) else column[:0]
+        distinct = cells.unique()
+        labels = distinct.filter(pc.match_substring_regex(distinct, _SUM_LABEL, ignore_case=True))
         if len(labels):
-            found = np.union1d(found, np.flatnonzero(pc.is_in(column, labels).to_numpy()))
+            found = np.union1d(found, rows[pc.is_in(cells, labels).to_numpy()])
     return found
 
 

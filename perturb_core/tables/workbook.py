@@ -23,7 +23,7 @@ from python_calamine import (
 )
 
 from perturb_core.errors import InputError
-from perturb_core.tables.grid import Grid, Row, transpose
+from perturb_core.tables.grid import BATCH_CELLS, Grid, Row, transpose
 from perturb_core.tables.header import HEAD_ROWS, find_heading
 from perturb_core.tables.limits import MEGABYTE, check_extent, check_unpacked_size
 from perturb_core.tables.notes import Notes
@@ -35,7 +35,6 @@ from perturb_core.tables.wording import counted, listed, quoted
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb""" r=["']([A-Z]{1,7})([0-9]{1,10})["'][^>/]*>""")
-_BATCH_CELLS = 200_000
 
 
 def is_workbook(data: bytes) -> bool:
@@ -137,7 +136,7 @@ def _grid(sheet: CalamineSheet, options: ReadOptions, notes: Notes) -> Grid:
     width = len(head[0].cells)
     body = (row for row in chain(head, rows) if row.line > heading.end)
     batches, lines = [], []
-    while batch := list(islice(body, _BATCH_CELLS // width)):
+    while batch := list(islice(body, BATCH_CELLS // width)):
         batches.append(transpose(batch, width))
         lines += [row.line for row in batch]
     return Grid(
