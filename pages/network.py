@@ -1,20 +1,13 @@
 """The Network page."""
 
-import streamlit as st
-
-from pages.common.controls import schedule_sliders
+from pages.common import state
 from pages.common.frame import heading
-from pages.common.show import chart
-from perturb_core.figures.ranges import coefficient_figure, schedule_figure, weight_factor_figure
-from perturb_core.sampling import Coefficient, Schedule
+from pages.common.network_result import show_result
+from pages.common.network_tuning import show_tuning
 
-heading("Network", "Which network describes the data best?")
-controls, factors, sigmas, coefficients = st.columns(4)
-with controls:
-    schedule = schedule_sliders("network", Schedule())
-with factors:
-    chart(weight_factor_figure(schedule), "weight-factor")
-with sigmas:
-    chart(schedule_figure(schedule), "schedule")
-with coefficients:
-    chart(coefficient_figure(Coefficient()), "coefficient")
+heading(
+    "Network", "Which network describes the data best? Shaking the rows helps the search out of dead ends."
+)
+show_tuning()
+if outcome := state.job("network").outcome:
+    show_result(outcome)

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,9 @@ from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, e
 MAX_NODES = 100
 MAX_LINKS = 250
 _LINE_LETTERS = 16
-_FONT_SIZE = 12
+# Solid and light, so that the same dark text reads on them in both themes.
+_FILLS = {GREY: "#eceff3", BLUE: "#b5d9f5", ORANGE: "#ffcf70"}
+_TEXT = "#1b2533"
 _GROUP_COLOURS = (GREEN, PURPLE, RED, BLUE)
 
 
@@ -39,14 +40,15 @@ class Link:
 @dataclass(frozen=True)
 class _Box:
     lines: list[str]
+    font: int
 
     @property
     def width(self) -> float:
-        return 12 + _FONT_SIZE * max(sum(map(_letter_width, line)) for line in self.lines)
+        return 12 + self.font * max(sum(map(_letter_width, line)) for line in self.lines)
 
     @property
     def height(self) -> float:
-        return 8 + 15.6 * len(self.lines)
+        return 9 + 1.3 * self.font * len(self.lines)
 
 
 def graph_figure(
@@ -69,7 +71,7 @@ def graph_figure(
     centre = chosen if chosen in nodes else target if target in nodes else None
     shown, links, caption = _nearest(nodes, links, centre)
     place = {node: at for at, node in enumerate(shown)}
-    boxes = [_Box(_wrap(str(node))) for node in shown]
+    boxes = [_Box(_wrap(str(node)), 14 if len(shown) <= width / 45 else 12) for node in shown]
     pairs = [(place[link.parent], place[link.child]) for link in links]
     layout = lay_out_graph([box.width for box in boxes], pairs, width)
 
@@ -174,7 +176,7 @@ def _swatch(colour: str) -> dict[str, Any]:
     return {
         "symbol": "square",
         "size": 12,
-        "color": faded(colour, 0.35),
+        "color": _FILLS[colour],
         "line": {"color": colour, "width": 1},
     }
 
@@ -186,8 +188,8 @@ def _annotation(box: _Box, x: float, y: float, colour: str, chosen: bool) -> dic
         "y": y,
         "text": f"<b>{text}</b>" if chosen or colour == ORANGE else text,
         "showarrow": False,
-        "font": {"size": _FONT_SIZE},
-        "bgcolor": faded(colour, 0.12 if colour == GREY else 0.3),
+        "font": {"size": box.font, "color": _TEXT},
+        "bgcolor": _FILLS[colour],
         "bordercolor": colour,
         "borderwidth": 3 if chosen else 1,
         "borderpad": 1 if chosen else 3,
@@ -209,22 +211,34 @@ def _curves(layout: Layout, y: np.ndarray, thickness: np.ndarray, boxes: list[_B
     curves = []
     for number, path in enumerate(layout.paths):
         first, *between, last = path
-        way = 1 if y[last] > y[first] else -1
-        knots = [(ports[first, number], y[first] + way * boxes[first].height / 2)]
-        knots += [
-            (layout.x[at], y[at] + way * side * thickness[at] / 2) for at in between for side in (-1, 1)
-        ]
-        knots.append((ports[last, number], y[last] - way * boxes[last].height / 2))
-        pieces = [_bend(np.array(start), np.array(end)) for start, end in pairwise(knots)]
-        curves.append(np.concatenate([*pieces, [knots[-1]]]))
+        half = np.sign(y[last] - y[first]) / 2
+        xs = np.array([ports[first, number], *layout.x[between], ports[last, number]])
+        ys = np.array(
+            [y[first] + half * boxes[first].height, *y[between], y[last] - half * boxes[last].height]
+        )
+        slopes = _slopes(np.diff(xs) / np.diff(ys))
+        # Straight through each layer, to stay clear of its boxes, and bent between the layers.
+        reach = half * np.array([0, *thickness[between], 0])
+        knots = np.column_stack([xs, ys, slopes])
+        shift = np.column_stack([slopes * reach, reach, 0 * reach])
+        curves.append(np.concatenate([*map(_bend, (knots + shift)[:-1], (knots - shift)[1:])]))
     return curves
 
 
+def _slopes(chords: np.ndarray) -> np.ndarray:
+    """Of x over y at each point of a path: the gentler of the two beside it, and upright where it turns."""
+    before, after = np.append(chords[0], chords), np.append(chords, chords[-1])
+    slopes = np.where(np.abs(before) < np.abs(after), before, after) * (before * after > 0)
+    limits = np.array([1.2, *[0.6] * (len(slopes) - 2), 1.2])
+    return slopes.clip(-limits, limits)
+
+
 def _bend(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """A Bézier curve without its last point. It leaves and arrives upright, to stay clear of the boxes."""
-    t = np.linspace(0, 1, 10 if abs(end[0] - start[0]) > 2 else 2, endpoint=False)[:, None]
-    lift = np.array([0, 0.5 * (end[1] - start[1])])
-    return (1 - t) ** 3 * start + 3 * t * (1 - t) * ((1 - t) * (start + lift) + t * (end - lift)) + t**3 * end
+    """A Bézier curve between two knots, each (x, y, slope)."""
+    t, lift = np.linspace(0, 1, 11)[:, None], 0.45 * (end[1] - start[1])
+    first, last = start[:2], end[:2]
+    second, third = first + lift * np.array([start[2], 1]), last - lift * np.array([end[2], 1])
+    return (1 - t) ** 3 * first + 3 * t * (1 - t) * ((1 - t) * second + t * third) + t**3 * last
 
 
 def _link_traces(drawn: list[tuple[Link, np.ndarray]], colours: dict[str, str]) -> list[go.Scatter]:
@@ -234,7 +248,7 @@ def _link_traces(drawn: list[tuple[Link, np.ndarray]], colours: dict[str, str]) 
     for link, curve in drawn:
         width = round(2 * (1 + 4 * float(np.clip(link.strength, 0, 1)))) / 2
         if link.directed:
-            size = 7 + 1.4 * width
+            size = 9.5 + 1.7 * width
             # The line ends inside the head, where a wide one cannot blunt the tip.
             shaft = curve[np.hypot(*(curve - curve[-1]).T) > size]
             aim = shaft[-1] - curve[-1]

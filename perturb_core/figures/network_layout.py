@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 BOX_GAP = 12.0
-CURVE_WIDTH = 7.0
+CURVE_WIDTH = 10.0
 _BOX_SHARE = 0.86
 """Of a layer's width. The rest is for the curves that pass through."""
 _ORDERING_EFFORT = 100_000
@@ -116,7 +116,7 @@ def _across(
 
     x, offsets = np.zeros(len(sizes)), []
     # Boxes spread out where there is room, and curves close up where there is none.
-    spread = min(1.6, max(1.0, 0.9 * width / max(sizes[row].sum() for row in rows)))
+    spread = min(2.0, max(1.0, 0.9 * width / max(sizes[row].sum() for row in rows)))
     for row in rows:
         size, curves = sizes[row] * spread, row >= boxes
         if curves.any():

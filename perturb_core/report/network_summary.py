@@ -11,6 +11,7 @@ from perturb_core.network.search import Arc, arc_list
 from perturb_core.report.network import ArcForce, NetworkFindings, arc_changes
 from perturb_core.tables.wording import counted, listed, quoted
 
+DRIFT_TITLE = "How far the networks' predictions differ"
 NOT_A_CAUSE = "An arc is a dependence in the data, and need not be a cause."
 
 
@@ -82,8 +83,7 @@ def score_curves(findings: NetworkFindings, height: int = 320) -> go.Figure:
 
 def networks_drift(findings: NetworkFindings, height: int = 320) -> go.Figure:
     assert findings.drift is not None
-    title = "How far the perturbed networks' predictions move"
-    return drift_histogram(findings.drift, target=findings.target, title=title, height=height)
+    return drift_histogram(findings.drift, target=findings.target, title=DRIFT_TITLE, height=height)
 
 
 def force_links(arcs: Sequence[ArcForce], reference: Sequence[Arc] | None = None) -> list[Link]:
