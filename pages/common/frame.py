@@ -30,7 +30,7 @@ def around_page() -> Iterator[None]:
     warm_up.first_page_drawn.set()
 
 
-def heading(title: str, purpose: str) -> None:
+def heading(title: str, purpose: str = "") -> None:
     """The first call of every page. `purpose` is one sentence of Markdown."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.title(title, width="stretch")
@@ -42,7 +42,8 @@ def heading(title: str, purpose: str) -> None:
             persist_state="session",
             help="Hides the technical controls on every page and keeps the main slider.",
         )
-    st.markdown(purpose)
+    if purpose:
+        st.markdown(purpose)
 
 
 def presenting() -> bool:

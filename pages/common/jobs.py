@@ -32,6 +32,7 @@ def run_job(
     kernels: bool = False,
     live: Callable[[Any], None] | None = None,
     findings: Callable[[Any], Any] | None = None,
+    quiet: bool = False,
 ) -> Job:
     """Keep the job `name` in step with `settings`, and draw its button, progress and messages here.
 
@@ -42,6 +43,7 @@ def run_job(
     kernels:  the work needs the compiled network kernels.
     live:     draws `Progress.partial` under the progress bar while the work runs.
     findings: picks from the result what the Report page gets ("robustness", "network", "stability").
+    quiet:    draws no button once there is a current result.
 
     The job's `.outcome` is the last finished one, if any. It may be `.stale`, so draw it with its own
     `.settings`. After a saved run is loaded, it has `.findings` but no `.result`.
@@ -58,16 +60,25 @@ def run_job(
         if job.worker:
             job.worker.stop.set()
         job.tried, job.error = settings, None
-        job.worker = Worker(with_findings, settings, warm_up.needed(kernels), heavy=_is_large())
+        job.worker = Worker(with_findings, settings, warm_up.needed(kernels), heavy=is_large())
 
     if job.tried != settings and _starts_by_itself(job, start):
         begin()
         _wait_briefly(job)
     if job.worker:
         _show_progress(name, job, button, live, begin)
-    else:
+    elif not (quiet and job.outcome and not job.stale):
         _show_status(name, job, button, begin)
     return job
+
+
+def watch_job(name: str) -> bool:
+    """Draw the progress of a job that is running already, perhaps from another page. Says if it is."""
+    job = state.job(name)
+    collect(job)
+    if job.worker:
+        _show_progress(name, job)
+    return job.worker is not None
 
 
 def collect(job: Job) -> None:
@@ -81,7 +92,7 @@ def collect(job: Job) -> None:
         job.seconds = worker.seconds if not worker.stop.is_set() else float("inf")
 
 
-def _is_large() -> bool:
+def is_large() -> bool:
     return state.dataset().frame.size > LARGE_TABLE_CELLS
 
 
@@ -90,7 +101,7 @@ def _starts_by_itself(job: Job, start: Start) -> bool:
         return start == "always"
     if job.worker and job.worker.seconds > QUICK_SECONDS:
         return False
-    return not _is_large() if job.seconds is None else job.seconds <= QUICK_SECONDS
+    return not is_large() if job.seconds is None else job.seconds <= QUICK_SECONDS
 
 
 def _wait_briefly(job: Job) -> None:
@@ -102,7 +113,11 @@ def _wait_briefly(job: Job) -> None:
 
 
 def _show_progress(
-    name: str, job: Job, button: str, live: Callable[[Any], None] | None, begin: Callable[[], None]
+    name: str,
+    job: Job,
+    button: str = "",
+    live: Callable[[Any], None] | None = None,
+    begin: Callable[[], None] | None = None,
 ) -> None:
     @st.fragment(run_every=POLL_SECONDS)
     def follow() -> None:
@@ -112,7 +127,7 @@ def _show_progress(
         progress = worker.progress
         with st.container(horizontal=True, vertical_alignment="center", key=f"running-{name}"):
             st.progress(min(max(progress.fraction, 0.0), 1.0), _activity(worker))
-            if worker.settings != job.wanted:
+            if begin and worker.settings != job.wanted:
                 st.button(
                     button, key=f"restart-{name}", on_click=begin, help="Start again with the new settings."
                 )

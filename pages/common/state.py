@@ -1,12 +1,15 @@
 """What one browser tab holds: its table, its jobs and what they found."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
 from pages.common.worker import Worker
 from perturb_core.tables import DEFAULT_EXAMPLE, Dataset, load_example
+
+if TYPE_CHECKING:
+    from perturb_core.report.record import RunRecord
 
 Settings = TypeVar("Settings")
 
@@ -45,6 +48,8 @@ class Workspace:
     jobs: dict[str, Job] = field(default_factory=dict)
     saved_settings: dict[str, Any] = field(default_factory=dict)
     runs_loaded: int = 0
+    awaiting_table: "RunRecord | None" = None
+    """A loaded run whose table has not been uploaded yet."""
 
     def stop_jobs(self) -> None:
         for job in list(self.jobs.values()):
@@ -65,7 +70,11 @@ def dataset() -> Dataset:
 def set_dataset(new: Dataset) -> None:
     """Make `new` the table of every page. Results about other data or other roles are dropped."""
     space = workspace()
+    if (run := space.awaiting_table) and run.data.digest == new.table.digest:
+        restore(run, new.source)
+        return
     if new.key != space.dataset.key:
+        space.awaiting_table = None
         space.stop_jobs()
         space.jobs = {}
     space.dataset = new
@@ -82,15 +91,20 @@ def publish(name: str, settings: Any, findings: Any) -> None:
         job(name).outcome = Outcome(settings, old.result, findings, old.stopped)
 
 
-def restore(new: Dataset, outcomes: dict[str, Outcome]) -> None:
-    """Put a saved run's table, settings and findings on every page."""
-    space = workspace()
+def restore(run: "RunRecord", source: bytes | None) -> None:
+    """Put a saved run's table, settings and findings on every page. Only an example needs no `source`."""
+    # A path in an uploaded run must never open a file on the server.
+    assert source is not None or run.data.origin.kind == "example"
+    new, space = run.data.reopen(source), workspace()
     space.stop_jobs()
-    space.dataset = new
+    space.dataset, space.awaiting_table = new, None
     space.jobs = {
-        name: Job(saved, wanted=saved.settings, tried=saved.settings) for name, saved in outcomes.items()
+        name: Job(
+            Outcome(part.settings, None, part.findings, part.stopped), None, part.settings, part.settings
+        )
+        for name, part in run.parts.items()
     }
-    space.saved_settings = {name: (new.key, saved.settings) for name, saved in outcomes.items()}
+    space.saved_settings = {name: (new.key, part.settings) for name, part in run.parts.items()}
     space.runs_loaded += 1
 
 

@@ -4,19 +4,24 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from streamlit.web.cli import main as streamlit
+
+from perturb_core.errors import InputError, check_whole
+
 PACKAGE = Path(__file__).parents[1]
 
 
-def serve(options: Namespace) -> int:
-    from streamlit.web.cli import main as streamlit
-
-    if options.model:
-        os.environ["PERTURB_MODEL"] = str(options.model.resolve())
-    flags = [f"--server.port={options.port}"] if options.port else []
-    if options.no_browser:
-        flags.append("--server.headless=true")
+def serve(options: Namespace) -> str:
+    flags = ["--server.headless=true"] if options.no_browser else []
+    if options.port is not None:
+        check_whole("The port", options.port, 1, 65535)
+        flags.append(f"--server.port={options.port}")
+    if model := options.served_model:
+        if not model.is_file():
+            raise InputError(f"There is no model file at {model}. Check the path.")
+        os.environ["PERTURB_MODEL"] = str(model.resolve())
     streamlit(["run", str(_script()), *flags], prog_name="streamlit", standalone_mode=False)
-    return 0
+    return "done"
 
 
 def _script() -> Path:

@@ -1,0 +1,3 @@
+from perturb_core.cli import main
+
+raise SystemExit(main())
