@@ -1,29 +1,38 @@
 """The Report page: the findings on one screen, and as files."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.common import report_files, report_jobs, state
 from pages.common.frame import heading
 from pages.common.show import chart
 from pages.common.text import literal
-from perturb_core.report.summary import Card, network_card, robustness_cards, stability_card
+from perturb_core.report.summary import Card, cards
 
-CHART_HEIGHT = 250
-MOST_RELATIONSHIPS = 6
+# Two rows of cards fill the window, on a laptop and on a projector.
+STYLE = """<style>
+.st-key-cards [class*="st-key-chart-"] { flex: none; height: max(14rem, 50vh - 9rem); }
+[class*="st-key-card-"] p { font-size: clamp(0.95rem, 1vw, 1.3rem); line-height: 1.35; }
+[class*="st-key-card-"] h4 { font-size: clamp(1.05rem, 1.25vw, 1.7rem); padding: 0.3rem 0 1.3rem; }
+div:has(> .st-key-report-jobs):not(:has(button, [role="alert"])) { display: none; }
+</style>"""
+VERDICT_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "orange"}
 
 
-def show_card(card: Card) -> None:
+def show_card(card: Card, colour: str | None = None, **layout: Any) -> None:
     with st.container(border=True, height="stretch", key=f"card-{card.key}"):
-        words, picture = st.columns([1, 1.9])
+        words, picture = st.columns([1, 1.8])
         with words, st.container(gap="xxsmall"):
             st.caption(card.question)
-            st.markdown(f"**{literal(card.answer)}**")
-            for sentence in card.details[:1]:
-                st.markdown(f":small[{literal(sentence)}]")
+            answer = literal(card.answer)
+            st.markdown(f"#### :{colour}[{answer}]" if colour else f"#### {answer}")
+            st.markdown(literal(card.gist), help="\n\n".join(map(literal, card.details)) or None)
         with picture:
-            chart(card.figure, f"report-{card.key}")
+            chart(card.figure, f"report-{card.key}", **layout)
 
 
+st.html(STYLE)
 heading("Report")
 toolbar = st.container(horizontal=True, vertical_alignment="center")
 toolbar.markdown("The findings on one screen.", width="stretch")
@@ -45,12 +54,13 @@ if stopped := [name.capitalize() for name, part in run.parts.items() if part.sto
 with toolbar:
     report_files.file_buttons(run, worst_rows)
 
-cards = robustness_cards(run.robustness.findings, CHART_HEIGHT) if run.robustness else []
-if run.stability:
-    cards.append(stability_card(run.stability.findings, MOST_RELATIONSHIPS))
-for first in range(0, len(cards), 2):
-    for column, card in zip(st.columns(2), cards[first : first + 2], strict=False):
-        with column:
-            show_card(card)
-if run.network:
-    show_card(network_card(run.network.findings))
+shown = {card.key: card for card in cards(run, brief=True)}
+network, small = shown.pop("network", None), list(shown.values())
+colours = {"verdict": VERDICT_COLOURS[run.robustness.findings.verdict]} if run.robustness else {}
+with st.container(key="cards"):
+    for first in range(0, len(small), 2):
+        for column, card in zip(st.columns(2), small[first : first + 2], strict=False):
+            with column:
+                show_card(card, colours.get(card.key), height="stretch")
+if network:
+    show_card(network)

@@ -10,9 +10,9 @@ from perturb_core.figures.theme import CHART_CONFIG
 from perturb_core.tables.spreadsheet import to_csv
 
 
-def chart(figure: go.Figure, name: str) -> None:
+def chart(figure: go.Figure, name: str, **layout: Any) -> None:
     """`name` must be unique on the page. Browser tests find the chart by it."""
-    st.plotly_chart(figure, key=f"chart-{name}", config=CHART_CONFIG)
+    st.plotly_chart(figure, key=f"chart-{name}", config=CHART_CONFIG, **layout)
 
 
 def table(frame: pd.DataFrame, name: str, *, rows: int | None = None, **options: Any) -> None:

@@ -101,7 +101,7 @@ def test(options: Namespace) -> str:
         say(findings.breaking_point.sentence)
     if diagnosis := findings.diagnosis:
         say(diagnosis.sentence, *(segment.sentence for segment in diagnosis.segments))
-    _print_table(findings.summary.filter(MEASURES_SHOWN).dropna(axis=1, how="all"))
+    _print_table(findings.summary.sort_values("sigma").filter(MEASURES_SHOWN).dropna(axis=1, how="all"))
     return findings.verdict
 
 

@@ -28,6 +28,7 @@ class _Table:
     frame: pd.DataFrame
     shown: list[str] | None = None
     """The columns that fit on paper. The download has them all."""
+    digits: int = 4
 
     @property
     def head(self) -> pd.DataFrame:
@@ -36,7 +37,10 @@ class _Table:
 
     @property
     def rows(self) -> list[list[str]]:
-        return [[cell_text(cell) for cell in row] for row in self.head.itertuples(index=False, name=None)]
+        return [
+            [cell_text(cell, self.digits) for cell in row]
+            for row in self.head.itertuples(index=False, name=None)
+        ]
 
     @property
     def csv(self) -> bytes:
@@ -69,7 +73,9 @@ def report_html(record: RunRecord, worst_rows: pd.DataFrame | None = None) -> st
         cards=cards(record),
         network_figures=[figure for name, figure in network.items() if name != "graph"],
         tables=[table for table in _tables(record) if len(table.frame)],
-        worst_rows=None if worst_rows is None else _Table("The rows that move most", "rows", worst_rows),
+        worst_rows=None
+        if worst_rows is None
+        else _Table("The rows that move most", "rows", worst_rows, digits=8),
         data_settings=dict(_settings({key: plain["data"][key] for key in ("roles", "reading")})),
         settings={name: dict(_settings(plain[name]["settings"])) for name in record.parts},
         chart_config={**CHART_CONFIG, "responsive": False},
@@ -77,24 +83,27 @@ def report_html(record: RunRecord, worst_rows: pd.DataFrame | None = None) -> st
     )
 
 
-def cell_text(cell: object) -> str:
+def cell_text(cell: object, digits: int = 4) -> str:
     if pd.isna(cell):
         return ""
     if isinstance(cell, float):
-        return f"{cell:,.1f}" if 1000 <= abs(cell) < 1e12 else f"{cell:.4g}"
+        return f"{cell:,.0f}" if 10**digits <= abs(cell) < 1e15 else f"{cell:,.{digits}g}"
     return str(cell)
 
 
 def _tables(record: RunRecord) -> Iterator[_Table]:
     if record.robustness:
         test = record.robustness.findings
-        yield _Table("Drift at each level of noise", "drift", test.summary, MEASURES_SHOWN)
+        yield _Table(
+            "Drift at each level of noise", "drift", test.summary.sort_values("sigma"), MEASURES_SHOWN
+        )
         if test.diagnosis:
             yield _Table("Each feature alone", "features", test.diagnosis.features_table)
         if test.changes:
             yield _Table("What the noise changed", "changes", test.changes_table)
     if record.stability:
-        yield _Table("Relationships", "relationships", record.stability.findings.table)
+        shown = ["parent", "child", "presence", "presence_low", "presence_high", "direction"]
+        yield _Table("Relationships", "relationships", record.stability.findings.table, shown)
     if record.network:
         yield _Table(
             "Arcs of the best network (force in bits per row)", "arcs", record.network.findings.arc_table
