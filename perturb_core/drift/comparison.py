@@ -43,8 +43,8 @@ class Comparison:
 
 def compare_models(
     models: Mapping[str, Any],
-    X: Any,
-    y: Any = None,
+    X_test: Any,
+    y_test: Any = None,
     *,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
@@ -58,7 +58,7 @@ def compare_models(
         if progress:
             progress(Progress(done / len(models), f"Testing {name}"))
         try:
-            test = perturbation_test(model, X, y, stop=stop, **options)
+            test = perturbation_test(model, X_test, y_test, stop=stop, **options)
         except Cancelled:
             break
         except InputError as error:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perturb_core.drift.features import chance_of_change
-from perturb_core.drift.plan import Block
+from perturb_core.drift.plan import Block, Moved
 from perturb_core.drift.segments import Segment
 from perturb_core.drift.trial import Trial
 from perturb_core.drift.verdict import BreakingPoint, Criterion, find_breaking_point
@@ -17,10 +17,11 @@ from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import generator
 from perturb_core.tables.wording import listed
 
-# Predictions for each feature and level, whatever the size of the table.
-_TRIALS = 6_000
+# Predictions for each feature and level, however long the table. A wide one gets fewer.
+_TRIALS, _FEWEST_TRIALS, _TRIAL_CELLS = 6_000, 1_000, 300_000
 _MOST_REPEATS = 100
 _REFINEMENTS = 3
+_NAMED_CHANGES = 3
 # Streams that no block of the test uses.
 _ROWS_STREAM, _DRAWS_STREAM = 1, 2
 
@@ -35,6 +36,8 @@ class FeatureDrift:
     judged: float
     """The verdict's measure."""
     breaking_point: BreakingPoint
+    curve: tuple[tuple[float, float], ...]
+    """The (σ, measure) pairs that were tried in the search for the breaking point."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,9 @@ def rank_features(
             if point.side == "above" or abs(points[probe] - criterion.limit) < 0.01 * criterion.limit:
                 break
             probe = point.sigma if point.side == "at" or sigma else point.sigma / 10
-        found.append(FeatureDrift(feature.name, feature.kind, rms, judged, point))
+        found.append(
+            FeatureDrift(feature.name, feature.kind, rms, judged, point, tuple(sorted(points.items())))
+        )
     return tuple(sorted(found, key=lambda one: (-one.rms, one.breaking_point.sigma)))
 
 
@@ -99,11 +104,12 @@ class _Alone:
 
         self._trial, self._measure = trial, criterion.measure
         plan = trial.plan
-        count = min(len(plan.frame), _TRIALS)
+        trials = int(np.clip(_TRIAL_CELLS // plan.frame.shape[1], _FEWEST_TRIALS, _TRIALS))
+        count = min(len(plan.frame), trials)
         rows = np.sort(generator(plan.seed, _ROWS_STREAM).choice(len(plan.frame), count, replace=False))
         self._block, self._baseline = Block(plan, rows), trial.baseline.at(rows)
         draws = generator(plan.seed, _DRAWS_STREAM).standard_normal(
-            (min(_TRIALS // count, _MOST_REPEATS), count)
+            (min(trials // count, _MOST_REPEATS), count)
         )
         self._signs, self._tails = np.sign(draws), ndtr(-np.abs(draws))
 
@@ -140,6 +146,7 @@ def worst_rows(trial: Trial, row_squares: np.ndarray, count: int) -> pd.DataFram
         base = trial.baseline.at(rows)
         moves = base.moves(trial.outputs(rows, moved, sigma, range(plan.repeats)))
         perturbed = plan.table(rows, moved)
+        distances = _distances(Block(plan, rows), moved)
         for at, (row, repeat) in enumerate(zip(rows, np.abs(moves.change).argmax(axis=0), strict=True)):
             change = moves.change[repeat, at]
             head = {"row": [plan.frame.index[row]] * 2, "version": ["before", "after"]}
@@ -149,6 +156,9 @@ def worst_rows(trial: Trial, row_squares: np.ndarray, count: int) -> pd.DataFram
                 head["predicted"] = [
                     names.get(code, "another") for code in (base.codes[at], moves.codes[repeat, at])
                 ]
+            far = np.argsort(-distances[:, repeat, at], kind="stable")[:_NAMED_CHANGES]
+            named = [plan.features[place].name for place in far if distances[place, repeat, at] > 0]
+            head["changed most"] = ["", ", ".join(named)]
             cells = pd.concat(
                 [plan.frame.iloc[[row]], perturbed.iloc[[repeat * len(rows) + at]]], ignore_index=True
             )
@@ -157,3 +167,10 @@ def worst_rows(trial: Trial, row_squares: np.ndarray, count: int) -> pd.DataFram
     if not lines:
         return pd.DataFrame(columns=["row", "version", trial.baseline.subject, "move"])
     return pd.concat([lines[row] for row in worst], ignore_index=True)
+
+
+def _distances(block: Block, moved: Moved) -> np.ndarray:
+    """How far each feature went, in its own SDs: features × repeats × rows. A new category counts as 1."""
+    sds = {place: feature.sd or 1.0 for place, feature in block.plan.numbers.items()}
+    shifts = (one.shift(block.values[place], moved[place]) for place, one in enumerate(block.plan.features))
+    return np.array([np.abs(shift) / sds.get(place, 1.0) for place, shift in enumerate(shifts)])

@@ -72,15 +72,25 @@ class ScoredElsewhere:
                 f"they have {listed(names) or 'none'}. Keep only those."
             )
         reader = Predictor(np.asarray, task if len(names) == 1 else "classification")
-        return Scores(plan, reader.read(answers, len(answers), "scored"), names if len(names) > 1 else None)
+        return Scores(plan, reader.read(answers, len(answers), "scored"), names)
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
     plan: NoisePlan
     outputs: Outputs
-    classes: list[Any] | None
-    """Columns of probabilities are named after their classes."""
+    names: list[Any]
+
+    def classes(self, y: Any) -> list[Any] | None:
+        """Columns of probabilities are named after their classes, with any prefix: "yes" or "P_yes"."""
+        if len(self.names) == 1:
+            return None
+        labels = [] if y is None else pd.Series(np.ravel(y)).dropna().unique().tolist()
+        labels.sort(key=lambda label: -len(str(label)))
+        return [
+            next((label for label in labels if str(name).lower().endswith(str(label).lower())), name)
+            for name in self.names
+        ]
 
     @property
     def original(self) -> Outputs:

@@ -30,12 +30,8 @@ def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], lis
     columns = [series for _, series in frame.items()]
     own = [noise.columns.get(name, _DEFAULT) for name in frame.columns]
     kinds = [_kind(series, settings, noise.scale) for series, settings in zip(columns, own, strict=True)]
-    flags = {
-        position: columns[position].eq(1).to_numpy(dtype=bool, na_value=False)
-        for position, kind in enumerate(kinds)
-        if kind == "flag" and columns[position].dropna().isin([0, 1, False, True]).all()
-    }
-    groups = one_hot_groups({position: flag for position, flag in flags.items() if flag.any()}, names)
+    pairs = ((position, _floats(columns[position])) for position, kind in enumerate(kinds) if kind == "flag")
+    groups = one_hot_groups({position: values == 1 for position, values in pairs if _is_dummy(values)}, names)
     grouped = {position for group in groups for position in group}
     groups |= {(position,): name for position, name in enumerate(names) if position not in grouped}
 
@@ -55,7 +51,7 @@ def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], lis
             features.append(_category(name, positions, kind, members, chosen[0].size, noise.category_rate))
     if noise.scale == "absolute":
         notes.append(
-            "Absolute noise is added as it is, so whole numbers turn fractional and values may leave their range."
+            "Absolute noise is added as it is: whole numbers turn fractional, and ranges are not kept."
         )
     return [feature for feature in features if feature is not None], notes
 
@@ -71,7 +67,8 @@ def _kind(series: pd.Series, own: ColumnNoise, scale: str) -> str:
     if own.kind == "continuous" or (own.kind is None and scale == "absolute"):
         return "continuous"
     values = _floats(series)
-    if own.kind is None and _has_at_most(values, 2):
+    # Two values make a flag however they are coded, unless there are hardly more cells than that.
+    if own.kind is None and _has_at_most(values, 2) and (series.count() > _FEW_VALUES or _is_dummy(values)):
         return "flag"
     whole = all(((part == np.rint(part)) | np.isnan(part)).all() for part in (values[:64], values))
     if own.kind == "whole" and not whole:
@@ -83,6 +80,11 @@ def _floats(series: pd.Series) -> np.ndarray:
     if series.dtype == np.float64:
         return series.to_numpy()
     return series.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _is_dummy(values: np.ndarray) -> bool:
+    ones = values == 1
+    return bool(ones.any() and (ones | (values == 0) | np.isnan(values)).all())
 
 
 def _has_at_most(values: np.ndarray, distinct: int) -> bool:

@@ -9,15 +9,16 @@ import numpy as np
 from perturb_core.drift.baseline import Baseline
 from perturb_core.drift.features import reflect
 from perturb_core.drift.plan import Block, NoisePlan
-from perturb_core.drift.predictor import Predictor
+from perturb_core.drift.predictor import Predictor, known_parts
 from perturb_core.errors import InputError
 from perturb_core.sampling import generator
 
 _LINEAR_STEPS = frozenset(
-    "LinearRegression Ridge RidgeCV Lasso LassoCV ElasticNet ElasticNetCV BayesianRidge HuberRegressor "  # noqa: SIM905
-    "SGDRegressor StandardScaler RobustScaler MaxAbsScaler MinMaxScaler SimpleImputer OneHotEncoder PCA "
-    "TableEncoder".split()
+    {"LinearRegression", "Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet", "ElasticNetCV"}
+    | {"BayesianRidge", "HuberRegressor", "SGDRegressor", "PCA", "SimpleImputer", "OneHotEncoder"}
+    | {"StandardScaler", "RobustScaler", "MaxAbsScaler", "MinMaxScaler", "TableEncoder"}
 )
+_MOST_PROBE_CELLS = 5_000_000
 _CHECK_ROWS = 200
 
 Effects = list[Any]
@@ -37,16 +38,8 @@ class LinearLevel:
 
 
 def is_built_linear(model: Any) -> bool:
-    """Whether the model is made of parts that are known to be linear, so that the shortcut is safe to try."""
-    if isinstance(model, str):  # "drop" or "passthrough"
-        return True
-    kind = type(model)
-    if not kind.__module__.startswith(("sklearn.", "perturb_core.")):
-        return False
-    if kind.__name__ in ("Pipeline", "ColumnTransformer"):
-        parts = getattr(model, "steps", None) or [*model.transformers, ("", model.remainder)]
-        return all(is_built_linear(part[1]) for part in parts)
-    return kind.__name__ in _LINEAR_STEPS and not getattr(model, "clip", False)
+    """Whether the model's parts are known to be linear, so that the shortcut is safe to try."""
+    return _LINEAR_STEPS.issuperset(known_parts(model))
 
 
 def find_effects(plan: NoisePlan, predictor: Predictor, baseline: Baseline) -> Effects | None:
@@ -58,7 +51,7 @@ def find_effects(plan: NoisePlan, predictor: Predictor, baseline: Baseline) -> E
         for place, one in enumerate(plan.features)
     ]
     ends = np.cumsum([len(values) for values in settings])
-    if ends[-1] * len(settings) > 5_000_000:
+    if ends[-1] * len(settings) > _MOST_PROBE_CELLS:
         return None
     block = Block(plan, np.arange(0, len(plan.frame), -(-len(plan.frame) // _CHECK_ROWS)))
     draws = generator(plan.seed).standard_normal((1, plan.frame.shape[1], len(block.rows)))

@@ -1,6 +1,6 @@
 """Any estimator or function behind one door, with its answers checked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,14 +44,13 @@ class Predictor:
             )
         self._predict = getattr(model, "predict", model)
         self.model, self.classes = model, getattr(model, "classes_", None)
-        final = model.steps[-1][1] if hasattr(model, "steps") else model
-        package = type(final).__module__
-        self.stacks = package.startswith(("sklearn.", "perturb_core."))
+        final = final_step(model)
+        self.stacks = all(part and part != "FunctionTransformer" for part in known_parts(model))
         """Whether several copies of the rows may go in one call. Unknown code gets one copy at a time."""
         has_probabilities = hasattr(model, "predict_proba") and getattr(final, "task", None) != "regression"
         self.task = task or ("classification" if has_probabilities or self.classes is not None else None)
         self._probabilities = model.predict_proba if has_probabilities and task != "regression" else None
-        self._most_probable = package.startswith(_MOST_PROBABLE)
+        self._most_probable = type(final).__module__.startswith(_MOST_PROBABLE)
         self._gives_labels: bool | None = None
 
     def __call__(self, data: Any, which: str = "perturbed") -> Outputs:
@@ -79,6 +78,25 @@ class Predictor:
         if self._gives_labels:
             return Outputs(labels=answer)
         return Outputs(probabilities=_probabilities(answer, rows, which))
+
+
+def final_step(model: Any) -> Any:
+    steps = getattr(model, "steps", None)
+    return final_step(steps[-1][1]) if isinstance(steps, list) and hasattr(model, "named_steps") else model
+
+
+def known_parts(model: Any) -> Iterator[str | None]:
+    """The class names of a pipeline's parts, with None for code from outside scikit-learn and this package."""
+    kind = type(model)
+    if isinstance(model, str) or model is None:  # A step that is dropped or passed through.
+        return
+    if not kind.__module__.startswith(("sklearn.", "perturb_core.")):
+        yield None
+    elif kind.__name__ in ("Pipeline", "ColumnTransformer"):
+        for part in getattr(model, "steps", None) or [*model.transformers, ("", model.remainder)]:
+            yield from known_parts(part[1])
+    else:
+        yield kind.__name__
 
 
 def join(parts: Sequence[Outputs]) -> Outputs:

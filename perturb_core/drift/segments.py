@@ -14,6 +14,7 @@ from perturb_core.tables.wording import quoted
 
 _MOST_SEGMENTS = 3
 _FEWEST_ROWS = 10
+_LARGEST_SHARE = 0.6
 _SEARCH_CELLS = 200_000
 _CUTS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _MOST_LEVELS = 12
@@ -117,7 +118,7 @@ def _best_rule(matrix: np.ndarray, sizes: np.ndarray, available: np.ndarray) -> 
     within, best = available.astype(np.float32), 0.0
     for _ in range(2):
         counts = (matrix @ within).astype(float)
-        allowed = (counts >= fewest) & (counts <= total - fewest)
+        allowed = (counts >= fewest) & (counts <= min(total - fewest, _LARGEST_SHARE * total))
         scores = allowed * (matrix @ (within * excess)) / np.sqrt(np.maximum(counts * (total - counts), 1))
         if scores.max() <= _BETTER_BY * best:
             break

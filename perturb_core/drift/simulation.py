@@ -24,8 +24,8 @@ _SAMPLE_MOVES = 50_000
 
 def perturbation_test(
     model: Any,
-    X: Any,
-    y: Any = None,
+    X_test: Any,
+    y_test: Any = None,
     *,
     noise: Noise | None = None,
     repeats: int | None = None,
@@ -39,9 +39,9 @@ def perturbation_test(
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> PerturbationTest:
-    """Test a fitted estimator, or a function from rows to predictions, on the held-out rows `X`.
+    """Test a fitted estimator, or a function from rows to predictions, on the held-out rows.
 
-    y:         the rows' labels, for the accuracy lost.
+    y_test:    the rows' labels, for the accuracy lost.
     repeats:   10 by default, or as many as `draws` holds.
     draws:     standard-normal values (repeats × rows × columns), in place of the seeded ones.
     task:      "regression" or "classification". A function that returns numbers is a regressor by default.
@@ -50,9 +50,9 @@ def perturbation_test(
     tolerance: the move that counts as too far, by default a tenth of the predictions' SD or of a probability.
     cutoff:    a business threshold on the prediction, or on the probability of the second of two classes.
     """
-    plan = NoisePlan(X, Noise() if noise is None else noise, repeats, seed, draws)
-    trial = Trial(model, plan, y, task, cutoff, tolerance)
-    target = getattr(y, "name", None)
+    plan = NoisePlan(X_test, Noise() if noise is None else noise, repeats, seed, draws)
+    trial = Trial(model, plan, y_test, task, cutoff, tolerance)
+    target = getattr(y_test, "name", None)
     simulation = _Simulation(
         trial, make_criterion(measure, limit, trial.baseline), None if target is None else str(target)
     )

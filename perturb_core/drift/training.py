@@ -1,6 +1,7 @@
 """Training drift: how far predictions move when the model is refitted on perturbed row weights."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,17 +48,16 @@ def training_drift(
             "Choose one whose fit method has sample_weight, such as a linear model, a tree or gradient boosting."
         )
     original = row_weights(check_frame(X_train), weights, counts=True)
-    predictor = Predictor(fit_copy(model, X_train, y_train, original), task)
+    predictor = Predictor(fit_copy(model, X_train, y_train, original, stop=stop), task)
     baseline = make_baseline(predictor(X_test, "original"), predictor.classes, y_test, cutoff, tolerance)
     tally = Tally(baseline)
-    for repeat in range(repeats):
-        if stop and stop.is_set():
-            break
-        if progress:
-            progress(Progress((repeat + 1) / (repeats + 1), f"Refit {repeat + 1} of {repeats}"))
-        factors = weight_factor(sigma).draw(generator(seed, repeat), len(original))
-        refitted = Predictor(fit_copy(model, X_train, y_train, original * factors), predictor.task)
-        tally.add(baseline.moves(refitted(X_test, "original")))
+    with suppress(Cancelled):
+        for repeat in range(repeats):
+            if progress:
+                progress(Progress((repeat + 1) / (repeats + 1), f"Refit {repeat + 1} of {repeats}"))
+            factors = weight_factor(sigma).draw(generator(seed, repeat), len(original))
+            refitted = fit_copy(model, X_train, y_train, original * factors, stop=stop)
+            tally.add(baseline.moves(Predictor(refitted, predictor.task)(X_test, "original")))
     if not tally.repeats:
         raise Cancelled
     return TrainingDrift(sigma, summarise(tally.totals(), baseline), tally.repeats < repeats)

@@ -26,7 +26,7 @@ class Trial:
         self.plan = plan
         self._scores = model.matched(plan, task) if isinstance(model, ScoredElsewhere) else None
         if self._scores:
-            outputs, classes = self._scores.original, self._scores.classes
+            outputs, classes = self._scores.original, self._scores.classes(y)
         else:
             self._predictor = Predictor(model, task)
             outputs, classes = self._predict_original(), self._predictor.classes

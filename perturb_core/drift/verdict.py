@@ -14,6 +14,7 @@ from perturb_core.tables.wording import counted, quoted
 
 DEFAULT_LIMIT = 0.1
 FEWEST_CHANGED_CELLS = 10
+_SLIGHT_LOSS = 0.005
 MEASURES = {
     "relative_move": "Typical move, as a share of the spread",
     "rms": "Typical move",
@@ -188,8 +189,6 @@ def _loss(accuracy: Accuracy | None, task: str) -> str:
             if before == after
             else f"; accuracy goes from {before} to {after}"
         )
-    before, after = number(accuracy.original), number(accuracy.perturbed)
-    if before == after:
-        return f"; accuracy holds, with a typical error of {before}"
-    trend = "falls" if accuracy.perturbed > accuracy.original else "rises"
-    return f"; accuracy {trend}, as the typical error goes from {before} to {after}"
+    loss = accuracy.perturbed - accuracy.original
+    trend = "holds" if abs(loss) <= _SLIGHT_LOSS * accuracy.original else "falls" if loss > 0 else "rises"
+    return f"; accuracy {trend} (typical error {number(accuracy.original)} before, {number(accuracy.perturbed)} after)"

@@ -9,4 +9,4 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{number(100 * share, 3 if share >= 0.0995 else 2)}%"
+    return f"{number(100 * share, 3 if share >= 0.01 else 2)}%"

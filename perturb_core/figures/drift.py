@@ -127,6 +127,8 @@ def drift_sweep(
             ("Formula", expected, ORANGE, "dash"),
             ("Worst case", worst, PURPLE, "dot"),
         ):
+            if y is worst and worst[-1] < expected[-1]:
+                continue  # It covers the numeric columns alone, and here the categories matter more.
             line = {"color": colour, "dash": dash, "width": 1.5}
             hover = f"{name} at σ = %{{x:.3~r}}: %{{y:{shown}}}<extra></extra>"
             traces.append(go.Scatter(x=sigmas, y=y, name=name, mode="lines", line=line, hovertemplate=hover))
@@ -144,39 +146,54 @@ def drift_sweep(
                 text,
                 RED,
                 "diamond",
-                "top left" if late else "top center",
+                "top left" if late else "bottom right",
             )
         )
     top = 1.15 * max(np.nanmax([*values, *highs]), 1.3 * criterion.limit) or 1.0
-    limit = {"xref": "paper", "x0": 0, "x1": 1, "y0": criterion.limit, "y1": criterion.limit}
-    note = {
-        "xref": "paper",
-        "x": 1,
-        "y": criterion.limit,
-        "xanchor": "right",
-        "yanchor": "top",
-        "showarrow": False,
-    }
     return figure(
         *traces,
         title=title,
-        x=f"Noise σ ({_SIGMA_UNITS[scale]})",
         y=criterion_title(criterion, levels[0].drift),
         height=height,
-        shapes=[{"type": "line", "line": {"color": RED, "width": 1.5}, **limit}],
-        annotations=[{"text": f"Limit {criterion.show(criterion.limit)}", **note}],
         legend={"traceorder": "normal"},
-        xaxis={
-            "type": "log",
-            "tickvals": _round_ticks(x[0], x[-1]),
-            "range": np.log10([x[0] / 1.25, x[-1] * 1.25]),
-        },
+        xaxis=sigma_axis(x, scale),
         yaxis={"range": [0, top], "tickformat": ".3~%" if criterion.is_share else None},
+        **limit_line(criterion),
     )
 
 
+def sigma_axis(sigmas: Sequence[float], scale: str) -> dict[str, Any]:
+    low, high = min(sigmas) / 1.25, max(sigmas) * 1.25
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    ticks = [
+        f"{digit * 10.0**power:g}" for power in powers for digit in ((1, 2, 5) if len(powers) <= 5 else (1,))
+    ]
+    return {
+        "type": "log",
+        "title": {"text": f"Noise σ ({_SIGMA_UNITS[scale]})"},
+        "range": [math.log10(low), math.log10(high)],
+        "tickvals": [float(tick) for tick in ticks],
+        "ticktext": ticks,
+    }
+
+
+def limit_line(criterion: Criterion) -> dict[str, Any]:
+    y, text = criterion.limit, f"Limit {criterion.show(criterion.limit)}"
+    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
+    note = {"xref": "paper", "x": 0, "y": y, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    return {
+        "shapes": [{**line, "line": {"color": RED, "width": 1.5}}],
+        "annotations": [{**note, "text": text}],
+    }
+
+
 def criterion_title(criterion: Criterion, drift: Drift) -> str:
-    return f"Typical move of the {label(drift.subject)}" if criterion.measure == "rms" else criterion.title
+    return {
+        "relative_move": "Typical move (% of spread)",
+        "rms": f"Typical move of the {label(drift.subject)}",
+        "flip_rate": "Flips in the worst class",
+        "beyond_tolerance": "Rows beyond the tolerance",
+    }[criterion.measure]
 
 
 def feature_ranking(
@@ -256,10 +273,3 @@ def _mark(x: float, y: float, text: str, colour: str, symbol: str, position: str
         cliponaxis=False,
         hoverinfo="skip",
     )
-
-
-def _round_ticks(low: float, high: float) -> list[float]:
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    return [
-        float(f"{digit}e{power}") for power in powers for digit in ((1, 2, 5) if len(powers) <= 5 else (1,))
-    ]

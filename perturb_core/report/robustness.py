@@ -1,6 +1,7 @@
 """The perturbation test of a dataset: the one entry that the page, the command and a replay all call."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -146,23 +147,15 @@ def run_robustness(
             if model is None
             else f"A model was given, but the settings ask for “{settings.model}”. Set their model to “{OWN}”."
         )
+    training = 0.0
     if model is not None:
         subject = own_subject(dataset, settings.recipe, model)
     elif previous is not None and previous.subject.is_from(dataset, settings.recipe):
         subject = previous.subject
     else:
-        if progress:
-            progress(Progress(0.0, "Training the model"))
-        subject = train(dataset, settings.recipe)
-    share = 0.8 if diagnose else 1.0
-
-    def report_test(step: Progress) -> None:
-        assert progress is not None
-        progress(Progress(share * step.fraction, step.message, step.partial and _run(step.partial, subject)))
-
-    def report_diagnosis(step: Progress) -> None:
-        if progress:
-            progress(Progress(share + (1 - share) * step.fraction, step.message))
+        training = 0.3
+        subject = train(dataset, settings.recipe, stage(progress, 0.0, training), stop)
+    testing = 0.8 if diagnose else 1.0
 
     test = perturbation_test(
         subject.model,
@@ -170,7 +163,7 @@ def run_robustness(
         subject.y_test,
         noise=settings.swept_noise,
         task=subject.task,
-        progress=report_test if progress else None,
+        progress=stage(progress, training, testing, lambda partial: _run(partial, subject)),
         stop=stop,
         **settings.test_options,
     )
@@ -179,9 +172,20 @@ def run_robustness(
         return run
     run = replace(run, findings=replace(run.findings, changes=test.column_changes, linear=test.linear))
     try:
-        return run.diagnosed(report_diagnosis, stop) if diagnose else run
+        return run.diagnosed(stage(progress, testing, 1.0), stop) if diagnose else run
     except Cancelled:
         return replace(run, stopped=True)
+
+
+def stage(
+    progress: OnProgress | None, start: float, end: float, wrap: Callable[[Any], Any] = lambda partial: None
+) -> OnProgress | None:
+    """Reports a step's progress as the part of the whole from `start` to `end`."""
+    if progress is None:
+        return None
+    return lambda step: progress(
+        Progress(start + (end - start) * step.fraction, step.message, step.partial and wrap(step.partial))
+    )
 
 
 def _run(test: PerturbationTest, subject: Subject) -> RobustnessRun:

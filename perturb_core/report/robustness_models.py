@@ -1,6 +1,7 @@
 """The model under test and its rows: trained here on a split of the dataset, or the analyst's own."""
 
 import math
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,9 @@ import pandas as pd
 
 from perturb_core.drift import MODELS, ScoredElsewhere, infer_task, make_model
 from perturb_core.drift.models import fit_copy, weight_argument
+from perturb_core.drift.predictor import final_step
 from perturb_core.errors import InputError
+from perturb_core.progress import OnProgress
 from perturb_core.tables import Dataset, column_kind
 from perturb_core.tables.wording import counted, listed, quoted
 
@@ -52,7 +55,9 @@ def model_title(key: str, task: str | None) -> str:
     return MODEL_TITLES[key]
 
 
-def train(dataset: Dataset, recipe: Recipe) -> Subject:
+def train(
+    dataset: Dataset, recipe: Recipe, progress: OnProgress | None = None, stop: threading.Event | None = None
+) -> Subject:
     from sklearn.model_selection import train_test_split
 
     if dataset.roles.target is None:
@@ -89,7 +94,7 @@ def train(dataset: Dataset, recipe: Recipe) -> Subject:
         f"{model_title(recipe.model, task)} of {quoted(target.name)}, trained here on {len(training):,} rows and "
         f"tested on the other {len(testing):,}."
     )
-    fitted = fit_copy(model, X, y, weights)
+    fitted = fit_copy(model, X, y, weights, progress, stop)
     X_test, y_test, _ = split_rows(dataset, testing, task)
     return Subject(dataset.key, recipe, fitted, task, description, tuple(notes), X_test, y_test, training)
 
@@ -108,7 +113,7 @@ def split_rows(
         # scikit-learn takes fractions for amounts, and 1.0 is better shown as 1.
         y = y.astype("int64" if (dataset.frame[y.name].dropna() % 1 == 0).all() else str)
     else:
-        y = y.astype(str)
+        y = y.astype(bool if y.dtype.kind == "b" else str)
     return X, y, None if dataset.weights is None else dataset.weights[rows]
 
 
@@ -130,7 +135,7 @@ def own_subject(dataset: Dataset, recipe: Recipe, model: Any) -> Subject:
         name = "Your own model, scored elsewhere,"
         task = task or (None if y is None else infer_task(y))
     else:
-        final = model.steps[-1][1] if hasattr(model, "steps") else model
+        final = final_step(model)
         name = f"Your own model ({getattr(final, '__name__', type(final).__name__)}),"
     description = f"{name} tested on all {len(frame):,} rows."
     notes = () if y is None else ("If the model was trained on these rows, its accuracy here flatters it.",)

@@ -1,0 +1,164 @@
+"""The top of the Robustness page: the verdict, the headline measures and the two main charts."""
+
+import threading
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.common import state
+from pages.common.frame import technical
+from pages.common.jobs import LARGE_TABLE_CELLS, POLL_SECONDS, run_job
+from pages.common.robustness_own import JOB, own_model
+from pages.common.show import chart
+from pages.common.text import literal
+from perturb_core.drift import Drift
+from perturb_core.drift.wording import number, percent
+from perturb_core.progress import OnProgress
+from perturb_core.report.robustness import (
+    RobustnessFindings,
+    RobustnessRun,
+    RobustnessSettings,
+    run_robustness,
+)
+from perturb_core.report.robustness_figures import histogram_figure, sweep_figure
+from perturb_core.report.robustness_models import NETWORK, OWN
+
+CHART_HEIGHT = 300
+_VERDICTS = {
+    "pass": (st.success, ":material/check_circle:", "The predictions hold"),
+    "fail": (st.error, ":material/cancel:", "The predictions do not hold"),
+    "inconclusive": (st.warning, ":material/help:", "This test cannot tell"),
+}
+_BREAKING = {
+    "at": "the limit is crossed here",
+    "below": "broken at every level",
+    "above": "holds at every level",
+}
+
+
+def run_and_show(source: str, settings: RobustnessSettings) -> None:
+    data, earlier = state.dataset(), state.job(JOB).outcome
+    previous = earlier.result if earlier else None
+    make_model = own_model(source, settings)
+    if settings.model == OWN and make_model is None and (earlier is None or earlier.settings != settings):
+        state.job(JOB).wanted = settings
+        return
+
+    def work(progress: OnProgress, stop: threading.Event) -> RobustnessRun:
+        model = make_model() if make_model else None
+        return run_robustness(
+            data, settings, model=model, progress=progress, stop=stop, diagnose=False, previous=previous
+        )
+
+    # With nothing to train, a first answer comes at once, however long the sweep then takes.
+    ready = previous is not None and previous.subject.is_from(data, settings.recipe)
+    answer = st.container()
+    job = run_job(
+        JOB,
+        settings,
+        work,
+        start="always" if ready and data.frame.size <= LARGE_TABLE_CELLS else "quick",
+        kernels=settings.model == NETWORK,
+        findings=lambda run: run.findings,
+    )
+    with answer:
+        if job.worker:
+            _follow(job)
+        elif job.outcome and not (job.error and job.tried == settings):
+            _show(job.outcome.findings, "for the earlier settings" if job.stale else None)
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _follow(job: state.Job) -> None:
+    worker = job.worker
+    if worker and worker.progress.partial is not None:
+        current = worker.settings == job.wanted
+        _show(
+            worker.progress.partial.findings,
+            "first answer, sharpening" if current else "for the earlier settings",
+        )
+    elif job.outcome:
+        _show(job.outcome.findings, "for the earlier settings")
+
+
+def _show(findings: RobustnessFindings, caveat: str | None) -> None:
+    box, icon, title = _VERDICTS[findings.verdict]
+    word, _, rest = findings.sentence.partition(":")
+    box(f"**{word}:** {literal(rest)}", icon=icon, title=f"{title} ({caveat})" if caveat else title)
+    drift = findings.levels[0].drift
+    *measures, breaking = st.columns(4)
+    show_measures(drift, measures)
+    point = findings.breaking_point if len(findings.levels) > 1 else None
+    breaking.metric(
+        "Breaking point",
+        literal(point.text) if point else "–",
+        help="The noise at which the limit is crossed, read off the sweep.",
+        delta_description=_BREAKING[point.side] if point else "needs a sweep",
+    )
+    left, right = st.columns(2, gap="medium")
+    with left:
+        chart(histogram_figure(findings, CHART_HEIGHT), "drift-histogram")
+    with right:
+        chart(sweep_figure(findings, CHART_HEIGHT), "drift-sweep")
+    with st.container(gap=None):
+        st.caption(literal(findings.model))
+        with technical("robustness-further"):
+            show_further_measures(drift)
+
+
+def show_measures(drift: Drift, places: Sequence[DeltaGenerator]) -> None:
+    """Three metrics, one in each of `places`."""
+    classifies = drift.task == "classification"
+    relative = drift.relative_move
+    places[0].metric(
+        "Typical move",
+        number(drift.rms),
+        help="The root mean square of the change in the prediction, or for a classifier in its probability.",
+        delta_description="in probability"
+        if classifies
+        else ""
+        if relative is None
+        else f"{percent(relative)} of the spread",
+    )
+    if drift.flip_rate is not None and drift.worst_flips:
+        places[1].metric(
+            "Rows that flip",
+            percent(drift.flip_rate),
+            help="The share of rows whose class, or side of the cut-off, changes.",
+            delta_description=f"{percent(drift.worst_flips.value)} in the worst class",
+        )
+    else:
+        places[1].metric(
+            "19 in 20 move less than",
+            number(drift.p95_move),
+            help="The 95th percentile of the moves' sizes.",
+            delta_description="the rest make big jumps"
+            if drift.p95_move < drift.rms
+            else "the 95th percentile",
+        )
+    if accuracy := drift.accuracy:
+        original, perturbed, constant = (
+            f"{1 - error:.1%}" if classifies else number(error)
+            for error in (accuracy.original, accuracy.perturbed, accuracy.constant)
+        )
+        places[2].metric(
+            "Accuracy" if classifies else "Typical error",
+            perturbed,
+            help="Against the true values, after the perturbation. Guessing means always giving the average, or "
+            "the commonest class.",
+            delta_description=f"was {original}; guessing: {constant}",
+        )
+    else:
+        places[2].metric(
+            "Accuracy", "–", help="Choose a target on the Data page.", delta_description="needs labels"
+        )
+
+
+def show_further_measures(drift: Drift) -> None:
+    change = "undefined" if drift.percentage_change is None else f"{number(drift.percentage_change)}%"
+    zeros = f" (without {drift.zero_predictions:,} predictions of 0)" if drift.zero_predictions else ""
+    st.caption(
+        f"Mean squared change (MSE) {number(drift.mse)} · mean percentage change {change}{zeros} · "
+        f"ArPPV {number(drift.arppv)} · {percent(drift.beyond.value)} move by more than {number(drift.tolerance)}"
+    )
