@@ -8,7 +8,7 @@ from perturb_core.tables.columns import (
     unusable_columns,
     unusable_reason,
 )
-from perturb_core.tables.dataset import Dataset, Origin, Roles
+from perturb_core.tables.dataset import ROLES, Dataset, Origin, Roles
 from perturb_core.tables.examples import DEFAULT_EXAMPLE, EXAMPLES, Example, load_example
 from perturb_core.tables.options import KINDS, ReadOptions
 from perturb_core.tables.reader import Table, read_table
@@ -18,6 +18,7 @@ __all__ = [
     "DEFAULT_EXAMPLE",
     "EXAMPLES",
     "KINDS",
+    "ROLES",
     "Dataset",
     "Example",
     "Origin",

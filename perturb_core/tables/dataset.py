@@ -19,6 +19,7 @@ _TARGET_NAMES = frozenset(
     {"target", "label", "class", "outcome", "response", "churn", "churned", "exited", "survived", "species"}
 )
 _MOST_CLASSES = 20
+ROLES = ("feature", "target", "row weight", "left out")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,31 @@ class Dataset:
 
     def with_roles(self, **changes: Any) -> "Dataset":
         return replace(self, roles=replace(self.roles, **changes))
+
+    def role(self, name: str) -> str:
+        """One of `ROLES`."""
+        special = {self.roles.target: "target", self.roles.weight: "row weight"}
+        return special.get(name, "left out" if name in self.left_out else "feature")
+
+    def with_role(self, name: str, role: str) -> "Dataset":
+        """Give one column one of `ROLES`. A former target or row weight goes back to its default role."""
+        check_choice("The role", role, ROLES)
+        roles = self.roles
+
+        def holder(special: str, present: str | None) -> str | None:
+            return name if role == special else None if present == name else present
+
+        def among(names: tuple[str, ...], belongs: bool) -> tuple[str, ...]:
+            return tuple(other for other in names if other != name) + (name,) * belongs
+
+        weight, unusable = holder("row weight", roles.weight), name in self.table.unusable
+        return self.with_roles(
+            target=holder("target", roles.target),
+            weight=weight,
+            weights_are_counts=roles.weights_are_counts and weight is not None,
+            ignored=among(roles.ignored, role == "left out" and not unusable),
+            included=among(roles.included, role == "feature" and unusable),
+        )
 
     def with_table(self, table: Table) -> "Dataset":
         """Another reading of the same file. Roles stay with the columns that are still there."""

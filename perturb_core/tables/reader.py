@@ -23,6 +23,7 @@ from perturb_core.tables.kinds import Typist
 from perturb_core.tables.limits import MAX_BYTES, check_extent, check_size
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.options import ReadOptions
+from perturb_core.tables.summary import Summary, summarise
 from perturb_core.tables.totals import drop_totals
 from perturb_core.tables.workbook import is_workbook, read_workbook
 
@@ -49,6 +50,10 @@ class Table:
     @cached_property
     def unusable(self) -> dict[str, str]:
         return unusable_columns(self.frame)
+
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:
+        return {str(name): summarise(series) for name, series in self.frame.items()}
 
 
 def read_table(source: Source, **overrides: Any) -> Table:

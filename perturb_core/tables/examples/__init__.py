@@ -42,7 +42,7 @@ EXAMPLES: Mapping[str, Example] = MappingProxyType(
     {
         "synthetic": Example(
             "Subscribers (synthetic)",
-            "Invented customers of a software service, sampled from a known network.",
+            "Invented customers, sampled from a known network.",
             "annual_spend",
             _synthetic,
         ),
