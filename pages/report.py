@@ -35,7 +35,6 @@ def show_card(card: Card, colour: str | None = None, **layout: Any) -> None:
 st.html(STYLE)
 heading("Report")
 toolbar = st.container(horizontal=True, vertical_alignment="center")
-toolbar.markdown("The findings on one screen.", width="stretch")
 report_files.show_upload_fault()
 if run := state.workspace().awaiting_table:
     report_files.ask_for_table(run)
@@ -51,7 +50,11 @@ else:
         st.warning(f"Stale: settings changed after these results were computed ({', '.join(stale)}).")
 if stopped := [name.capitalize() for name, part in run.parts.items() if part.stopped]:
     st.warning(f"Stopped early, so these results rest on less work than was set ({', '.join(stopped)}).")
+for warning in run.data.warnings:
+    st.warning(literal(warning))
 with toolbar:
+    tested = literal(run.robustness.findings.model) if run.robustness else "The findings on one screen."
+    st.markdown(tested, width="stretch")
     report_files.file_buttons(run, worst_rows)
 
 shown = {card.key: card for card in cards(run, brief=True)}

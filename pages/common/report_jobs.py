@@ -11,10 +11,12 @@ from pages.common.jobs import collect, is_large, run_job, watch_job
 from pages.common.robustness_own import FILE, own_model, own_sources
 from pages.common.worker import Work
 from perturb_core.progress import OnProgress
+from perturb_core.report.network import NetworkSettings
 from perturb_core.report.record import JOBS, Part, RunRecord, record_run
 from perturb_core.report.robustness import RobustnessRun, RobustnessSettings, run_robustness
 from perturb_core.report.robustness_models import NETWORK, OWN
 from perturb_core.report.stability import StabilitySettings, run_stability
+from perturb_core.sampling import Coefficient
 
 
 def current_run() -> RunRecord:
@@ -62,7 +64,10 @@ def complete_robustness() -> None:
 def complete_stability() -> None:
     job, data = state.job("stability"), state.dataset()
     if not watch_job("stability") and job.outcome is None:
-        settings = job.wanted or StabilitySettings()
+        # As the Stability page would open: on the Network page's search, bins and coefficient.
+        network = state.job("network").wanted or NetworkSettings()
+        alpha = Coefficient(network.coefficient.default, sd=0.0)
+        settings = job.wanted or StabilitySettings(network.search, network.binning, coefficient=alpha)
         _run(
             "stability",
             settings,

@@ -13,6 +13,7 @@ from perturb_core.cli.terminal import complain, printable, progress_bar, say
 from perturb_core.drift import MODELS, ScoredElsewhere, load_model
 from perturb_core.errors import InputError
 from perturb_core.files import write_atomically
+from perturb_core.network.export import format_suffix
 from perturb_core.report.document import MEASURES_SHOWN, cell_text, write_report
 from perturb_core.report.network import run_network
 from perturb_core.report.network_summary import network_sentences
@@ -39,6 +40,8 @@ def run(options: Namespace) -> str:
 def learn(options: Namespace) -> str:
     network = settings.network_settings(options)
     stability = settings.stability_settings(options, network)
+    if options.export:
+        format_suffix(options.export)
     # As on the Data page. A target changes the network only where the algorithm or the binning uses one.
     dataset = _read(options).with_default_target()
     with progress_bar() as progress:

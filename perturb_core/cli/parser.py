@@ -139,7 +139,7 @@ def _test(parser: ArgumentParser) -> None:
     _option(noise, "--seed N", int, "the same seed gives the same result", 0)
 
     sweep = parser.add_argument_group("sweep, for the breaking point")
-    _option(sweep, "--sweep-sigma S", float, "the strongest noise", 0.5)
+    _option(sweep, "--sweep-sigma S", float, "the strongest noise", 0.64)
     _option(sweep, "--decay D", float, "how the levels fall: 1 is a straight line", "evenly in ratio")
     _option(sweep, "--final-sigma S", float, "the weakest noise", 0.005)
     _option(sweep, "--levels N", int, "how many levels", 8)

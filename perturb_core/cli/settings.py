@@ -41,14 +41,20 @@ def network_settings(options: Namespace) -> NetworkSettings:
 def stability_settings(options: Namespace, network: NetworkSettings) -> StabilitySettings | None:
     """None unless one of its own options is given."""
     resampling = _given(options, "leave_out", method="resampling", sigma="replicate_sigma")
-    replicates, spread = _given(options, "replicates"), _given(options, sd="replicate_coefficient_sd")
-    if not (options.stability or resampling or replicates or spread):
+    replicates, spread = _given(options, "replicates"), options.replicate_coefficient_sd
+    if not (options.stability or resampling or replicates or spread is not None):
         return None
-    settings = StabilitySettings(
-        network.search, network.binning, Resampling(**resampling), seed=network.seed, **replicates
+    coefficient = Coefficient(network.coefficient.default, spread or 0.0)
+    if spread:
+        coefficient = Coefficient(coefficient.default, spread, *coefficient.three_sd_bounds)
+    return StabilitySettings(
+        network.search,
+        network.binning,
+        Resampling(**resampling),
+        coefficient=coefficient,
+        seed=network.seed,
+        **replicates,
     )
-    coefficient = replace(network.coefficient, **{"sd": settings.coefficient.sd, **spread})
-    return replace(settings, coefficient=coefficient)
 
 
 def robustness_settings(options: Namespace) -> RobustnessSettings:

@@ -42,6 +42,8 @@ class DataRecord:
     origin: Origin
     reading: ReadOptions
     roles: Roles
+    warnings: tuple[str, ...] = ()
+    """About the choice of target. The reader's notes are not kept, because they can quote whole lines."""
 
     @property
     def path(self) -> Path:
@@ -92,8 +94,16 @@ class RunRecord:
 
 def record_run(dataset: Dataset, **parts: Part[Any, Any]) -> RunRecord:
     """The keywords are `robustness`, `network` and `stability`, as in `network=Part(settings, findings)`."""
-    table, (rows, columns) = dataset.table, dataset.frame.shape
-    data = DataRecord(dataset.name, table.digest, rows, columns, dataset.origin, table.options, dataset.roles)
+    data = DataRecord(
+        name=dataset.name,
+        digest=dataset.table.digest,
+        rows=len(dataset.frame),
+        columns=len(dataset.frame.columns),
+        origin=dataset.origin,
+        reading=dataset.table.options,
+        roles=dataset.roles,
+        warnings=tuple(dataset.warnings) if "robustness" in parts else (),
+    )
     return RunRecord(versions=dict(_versions()), data=data, format=FORMAT, **parts)
 
 

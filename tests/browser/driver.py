@@ -61,6 +61,13 @@ class Server:
         return self._log.read()
 
 
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return condition()
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
@@ -142,6 +149,20 @@ class Tab:
         with self.page.expect_download() as started:
             button.click()
         return Path(started.value.path()).read_bytes()
+
+    def open_file(self, content, path):
+        """An HTML file in a new page with no network, and a list that collects its requests and errors."""
+        path.write_bytes(content)
+        page, seen = self.context.new_page(), []
+        page.route(re.compile("^http"), lambda route: route.abort())
+        page.on(
+            "request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or seen.append(sent.url)
+        )
+        page.on("console", lambda message: message.type == "error" and seen.append(message.text))
+        page.on("pageerror", lambda error: seen.append(error))
+        page.goto(path.as_uri())
+        page.wait_for_function("() => !document.querySelector('.chart:not(.js-plotly-plot)')")
+        return page, seen
 
     def chart(self, name):
         """The traces of the chart that was drawn with `chart(figure, name)`, with plain lists."""

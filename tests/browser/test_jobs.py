@@ -1,10 +1,9 @@
 import re
-import time
 from urllib.parse import urlencode
 
 import pytest
 
-from tests.browser.driver import STREAMLIT, Server
+from tests.browser.driver import STREAMLIT, Server, eventually
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +41,7 @@ def test_a_closed_tab_stops_its_job(new_tab, counter):
     tab = new_tab(counter).open().slide("Steps", 4).slide("Thousands", 1, jobs=False)
     tab.sees("So far")
     tab.page.close()
-    deadline = time.monotonic() + 30
-    while "stopped counting to 5000" not in counter.log and time.monotonic() < deadline:
-        time.sleep(0.2)
-    assert "stopped counting to 5000" in counter.log
+    assert eventually(lambda: "stopped counting to 5000" in counter.log)
 
 
 def test_a_presentation_hides_technical_controls(new_tab, counter):
