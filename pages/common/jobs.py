@@ -33,6 +33,7 @@ def run_job(
     live: Callable[[Any], None] | None = None,
     findings: Callable[[Any], Any] | None = None,
     quiet: bool = False,
+    wait: bool = True,
 ) -> Job:
     """Keep the job `name` in step with `settings`, and draw its button, progress and messages here.
 
@@ -44,6 +45,7 @@ def run_job(
     live:     draws `Progress.partial` under the progress bar while the work runs.
     findings: picks from the result what the Report page gets ("robustness", "network", "stability").
     quiet:    draws no button once there is a current result.
+    wait:     waits a moment for quick work, to draw it in one pass. A slider in a fragment would wait too.
 
     The job's `.outcome` is the last finished one, if any. It may be `.stale`, so draw it with its own
     `.settings`. After a saved run is loaded, it has `.findings` but no `.result`.
@@ -64,7 +66,8 @@ def run_job(
 
     if job.tried != settings and _starts_by_itself(job, start):
         begin()
-        _wait_briefly(job)
+        if wait:
+            _wait_briefly(job)
     if job.worker:
         _show_progress(name, job, button, live, begin)
     elif not (quiet and job.outcome and not job.stale):
