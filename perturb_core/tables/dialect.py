@@ -89,6 +89,8 @@ class Dialect:
 def find_dialect(head: str, separator: str | None) -> Dialect:
     """The dialect that makes the most regular table of a file's first lines."""
     lines = list(islice(io.StringIO(head, newline=""), 4 * _SAMPLE_ROWS))
+    if not head.strip(BLANKS + SEPARATORS):
+        return Dialect(separator or head.strip(BLANKS)[:1] or NO_SEPARATOR)
     marks = separator or f"{SEPARATORS} "
     candidates = [
         Dialect(mark, gap) if mark == " " else _quoting(Dialect(mark), lines)
@@ -165,8 +167,12 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
         )
         for row, of_row in zip(split, kinds, strict=True)
     )
-    # Spaces are in all kinds of text, so they win only where nothing else does nearly as well.
-    return (len(split) + len(regular) + clean / 2) / len(rows) - 0.001 * (dialect.separator == " ")
+    score = (len(split) + len(regular) + clean / 2) / len(rows) + 0.1 * typed
+    # Spaces are in all kinds of text, so they yield to any mark that sets values apart.
+    if dialect.separator == " ":
+        return score - 0.001
+    only_in_numbers = dialect.separator == "," and not re.search(r"\D,|,\D", "".join(lines))
+    return score + 3 * (typed and len(regular) > max(1, len(split) / 2) and not only_in_numbers)
 
 
 def _spaced_table(dialect: Dialect, rows: list[Row], regular: list[Row], typed: bool, unbroken: bool) -> bool:

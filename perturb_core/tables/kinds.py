@@ -216,6 +216,8 @@ class Typist:
             self.notes.caution("the cells are not all in one unit, and were not converted.", name)
         if any(each.sign < 0 and "-" not in each.shape[: each.start] for each in found):
             self.notes.add("read brackets, DR and other minus signs as negative.", name)
+        if any(each.digits_only and len(each.body) > EXACT_DIGITS for each in found):
+            self.notes.add(f"rounded whole numbers of more than {EXACT_DIGITS} digits.", name)
         if any(each.sign == 0 for each in found):
             self.notes.add("read a dash beside a currency sign as 0.", name)
 
@@ -261,7 +263,7 @@ class Typist:
         lost = cells.count(strays)
         times_only = not any("year" in each.spans for each in found)
         if not counts[order] or (kind is None and lost > max(0.05 * counts[order], counts[order] >= _FEW)):
-            if unordered and counts[order] > lost:
+            if unordered and counts[order] >= lost:
                 self.notes.caution(
                     f"read as a category, because {quoted(cells.texts(strays, 1)[0])} "
                     f"({self._first(cells, strays)}) does not fit the other dates. Write them all one way.",

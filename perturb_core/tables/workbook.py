@@ -115,7 +115,7 @@ def _choose(book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
     """The first sheet that looks like a table rather than a cover, or else the largest."""
     largest = None
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         if sheet.width > 1 and sheet.height > 10:
             return sheet
         if sheet.height * sheet.width > (largest.height * largest.width * 2 if largest else 0):
