@@ -24,7 +24,8 @@ from perturb_core.report.robustness import (
 from perturb_core.report.robustness_figures import histogram_figure, sweep_figure
 from perturb_core.report.robustness_models import NETWORK, OWN
 
-CHART_HEIGHT = 300
+CHART_HEIGHT = 280
+_STALE = "stale: for the earlier settings"
 _VERDICTS = {
     "pass": (st.success, ":material/check_circle:", "The predictions hold"),
     "fail": (st.error, ":material/cancel:", "The predictions do not hold"),
@@ -51,35 +52,35 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
             data, settings, model=model, progress=progress, stop=stop, diagnose=False, previous=previous
         )
 
-    # With nothing to train, a first answer comes at once, however long the sweep then takes.
-    ready = previous is not None and previous.subject.is_from(data, settings.recipe)
-    answer = st.container()
-    job = run_job(
-        JOB,
-        settings,
-        work,
-        start="always" if ready and data.frame.size <= LARGE_TABLE_CELLS else "quick",
-        kernels=settings.model == NETWORK,
-        findings=lambda run: run.findings,
-    )
+    # A first answer comes quickly, however long the sweep then takes. Only a large table waits for the
+    # button, which therefore stands above its answer.
+    large = data.frame.size > LARGE_TABLE_CELLS
+    first, second = st.container(), st.container()
+    status, answer = (first, second) if large else (second, first)
+    with status:
+        job = run_job(
+            JOB,
+            settings,
+            work,
+            start="quick" if large else "always",
+            kernels=settings.model == NETWORK,
+            findings=lambda run: run.findings,
+        )
     with answer:
         if job.worker:
             _follow(job)
         elif job.outcome and not (job.error and job.tried == settings):
-            _show(job.outcome.findings, "for the earlier settings" if job.stale else None)
+            _show(job.outcome.findings, _STALE if job.stale else None)
 
 
 @st.fragment(run_every=POLL_SECONDS)
 def _follow(job: state.Job) -> None:
     worker = job.worker
     if worker and worker.progress.partial is not None:
-        current = worker.settings == job.wanted
-        _show(
-            worker.progress.partial.findings,
-            "first answer, sharpening" if current else "for the earlier settings",
-        )
+        caveat = "first answer, sharpening" if worker.settings == job.wanted else _STALE
+        _show(worker.progress.partial.findings, caveat)
     elif job.outcome:
-        _show(job.outcome.findings, "for the earlier settings")
+        _show(job.outcome.findings, _STALE)
 
 
 def _show(findings: RobustnessFindings, caveat: str | None) -> None:
@@ -145,8 +146,8 @@ def show_measures(drift: Drift, places: Sequence[DeltaGenerator]) -> None:
         places[2].metric(
             "Accuracy" if classifies else "Typical error",
             perturbed,
-            help="Against the true values, after the perturbation. Guessing means always giving the average, or "
-            "the commonest class.",
+            help="Against the true values, after the perturbation. Guessing means always giving the "
+            "average, or the commonest class.",
             delta_description=f"was {original}; guessing: {constant}",
         )
     else:
@@ -160,5 +161,6 @@ def show_further_measures(drift: Drift) -> None:
     zeros = f" (without {drift.zero_predictions:,} predictions of 0)" if drift.zero_predictions else ""
     st.caption(
         f"Mean squared change (MSE) {number(drift.mse)} · mean percentage change {change}{zeros} · "
-        f"ArPPV {number(drift.arppv)} · {percent(drift.beyond.value)} move by more than {number(drift.tolerance)}"
+        f"ArPPV {number(drift.arppv)} · {percent(drift.beyond.value)} move by more than "
+        f"{number(drift.tolerance)}"
     )

@@ -27,7 +27,7 @@ _TASKS = {None: "Follow the target", "regression": "Regression", "classification
 
 
 def controls() -> tuple[str, RobustnessSettings]:
-    """Where the model comes from, and the settings. Contradictions are raised after all controls are drawn."""
+    """Where the model comes from, and the settings. A contradiction is raised once all is drawn."""
     own = own_sources()
     opening = state.opening(JOB, RobustnessSettings(model=OWN if FILE in own else "linear"))
     with technical("robustness-model"):
@@ -48,8 +48,8 @@ def controls() -> tuple[str, RobustnessSettings]:
         0.5,
         first,
         0.001,
-        "How far off the inputs are. At 0.01, each column is disturbed by 1% of its usual variation (its SD). "
-        "Choose about the size of the errors that you expect in real data.",
+        "How far off the inputs are. At 0.01, each column is disturbed by 1% of its usual variation (its "
+        "SD). Choose about the size of the errors that you expect in real data.",
     )
     with technical("robustness-settings"):
         limit_place = st.container()
@@ -89,21 +89,23 @@ def _noise(opening: Noise) -> Noise:
         _SCALES,
         opening.scale,
         "A share of the SD disturbs every column alike, whatever its units. A share of the value suits "
-        "percentage errors, and a share of the ranks suits skewed columns. The textbook uses the column's units.",
+        "percentage errors, and a share of the ranks suits skewed columns. The textbook uses the column's "
+        "units.",
     )
     rate = _percentage(
         "Categories redrawn (%)",
         "category-rate",
         opening.category_rate,
-        "The share of rows in which a category or a flag is redrawn, at every level. Left empty, it follows σ, "
-        "so that categories are disturbed as much as numbers.",
+        "The share of rows in which a category or a flag is redrawn, at every level. Left empty, it "
+        "follows σ, so that categories are disturbed as much as numbers.",
         max_value=100.0,
         placeholder="Follows σ",
     )
     correlated = st.toggle(
         "Follow the correlations",
         opening.correlated,
-        help="Numbers that go together in the data are pushed the same way, as a shared error would push them.",
+        help="Numbers that go together in the data are pushed the same way, as a shared error would push "
+        "them.",
         **state.keep("robustness-correlated"),
     )
     return Noise(scale=scale, category_rate=rate, correlated=correlated)

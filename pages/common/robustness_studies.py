@@ -85,16 +85,21 @@ def _draw_comparison(comparison: Comparison) -> None:
 def show_training_drift(outcome: Outcome) -> None:
     data, subject, settings = state.dataset(), _subject(outcome), outcome.settings
     st.markdown(
-        "Would slightly different training data have given other predictions? The model is trained again with "
-        "each row counting a little more or less, and asked about the same, unperturbed test rows."
+        "Would slightly different training data have given other predictions? The model is trained again "
+        "with each row counting a little more or less, and asked about the same, unperturbed test rows."
     )
     with technical("robustness-training"):
         left, right = st.columns(2, gap="medium")
         with left:
-            advice = "How hard the row weights are shaken, as on the Network page. At 0.5, a typical row counts for "
-            advice += "between half and one and a half rows."
             sigma = slider(
-                "Weight noise σ", "robustness-weight-sigma", 0.0, 2.0, Schedule().sigma, 0.05, advice
+                "Weight noise σ",
+                "robustness-weight-sigma",
+                0.0,
+                2.0,
+                Schedule().sigma,
+                0.05,
+                "How hard the row weights are shaken, as on the Network page. At 0.5, a typical row counts "
+                "for between half and one and a half rows.",
             )
         with right:
             refits = slider(

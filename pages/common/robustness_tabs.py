@@ -156,7 +156,8 @@ def _cells_changed(outcome: Outcome) -> None:
 def _all_measures(outcome: Outcome) -> None:
     findings: RobustnessFindings = outcome.findings
     st.markdown(
-        "One row for each noise level. The verdict is about the first; `low` and `high` bound the 95% interval."
+        "One row for each noise level. The verdict is about the first; `low` and `high` bound the 95% "
+        "interval."
     )
     summary = findings.summary
     shown = {name: st.column_config.NumberColumn(format="%.4g") for name in summary.select_dtypes(float)}
@@ -165,17 +166,17 @@ def _all_measures(outcome: Outcome) -> None:
         exact = findings.linear[0]
         st.subheader("Exact figures for a linear model")
         st.markdown(
-            f"At σ = {exact.sigma:g}, the formula gives a typical move of **{number(exact.expected_rms)}**. The same "
-            f"amount of noise in the numeric columns, aimed in the worst direction, would move a prediction by "
-            f"**{number(exact.worst_case)}**, and by **{number(exact.worst_case_by_column)}** if no column may be "
-            "off by more than its own σ."
+            f"At σ = {exact.sigma:g}, the formula gives a typical move of **{number(exact.expected_rms)}**. "
+            "The same amount of noise in the numeric columns, aimed in the worst direction, would move a "
+            f"prediction by **{number(exact.worst_case)}**, and by **{number(exact.worst_case_by_column)}** "
+            "if no column may be off by more than its own σ."
         )
     if outcome.result:
         distances = outcome.result.test.distances
         st.subheader("Distances between the distributions")
         st.markdown(
-            f"Kolmogorov–Smirnov {number(distances['ks'])} · Wasserstein {number(distances['wasserstein'])} · "
-            f"PSI {number(distances['psi'])}"
+            f"Kolmogorov–Smirnov {number(distances['ks'])} · Wasserstein {number(distances['wasserstein'])} "
+            f"· PSI {number(distances['psi'])}"
         )
         st.caption(
             "These cannot carry the verdict: predictions shuffled among the rows would score 0 on all three."

@@ -180,7 +180,8 @@ def _as_numbers(labels: pd.Series) -> np.ndarray:
         numbers = labels.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):
         raise InputError(
-            "The labels are not numbers, but the model is tested as a regressor. Set the task to classification."
+            "The labels are not numbers, but the model is tested as a regressor. Set the task to "
+            "classification."
         ) from None
     if np.isinf(numbers).any():
         raise InputError("Some labels are infinite. Mark them as missing, or leave those rows out.")

@@ -16,7 +16,7 @@ def distances(before: np.ndarray, after: np.ndarray) -> dict[str, float]:
 
 
 def population_stability(before: np.ndarray, after: np.ndarray) -> float:
-    """PSI on the deciles of `before`. An empty bin counts as half a row of `before`, which keeps it finite."""
+    """PSI on the deciles of `before`. An empty bin counts as half a row, which keeps it finite."""
     cuts = np.unique(np.quantile(before, np.arange(1, _PSI_BINS) / _PSI_BINS))
     expected, found = (
         np.bincount(np.searchsorted(cuts, values), minlength=len(cuts) + 1) / len(values)

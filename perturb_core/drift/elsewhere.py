@@ -44,15 +44,15 @@ def check_export(shape: tuple[int, int], noise: Noise, repeats: int) -> int:
     total = rows * (1 + repeats * len(set(noise.levels)))
     if total * columns > MOST_CELLS:
         raise InputError(
-            f"That makes {total:,} rows of {columns:,} columns to score, and the limit is {MOST_CELLS:,} cells. "
-            "Use fewer repeats, levels or rows."
+            f"That makes {total:,} rows of {columns:,} columns to score, and the limit is {MOST_CELLS:,} "
+            "cells. Use fewer repeats, levels or rows."
         )
     return total
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredElsewhere:
-    """Stands in for a model. `predictions` has the `row_key` and a prediction, or one probability per class."""
+    """Stands in for a model: each `row_key` with its prediction, or with each class's probability."""
 
     predictions: pd.DataFrame
 
@@ -68,8 +68,8 @@ class ScoredElsewhere:
         numeric = answers.dtype.kind in "iuf"
         if len(names) != 1 and not (numeric and np.allclose(answers.sum(axis=1), 1, atol=0.01)):
             raise InputError(
-                f"Besides {quoted(KEY)}, the predictions need one column, or one probability for each class, but "
-                f"they have {listed(names) or 'none'}. Keep only those."
+                f"Besides {quoted(KEY)}, the predictions need one column, or one probability for each "
+                f"class, but they have {listed(names) or 'none'}. Keep only those."
             )
         reader = Predictor(np.asarray, task if len(names) == 1 else "classification")
         return Scores(plan, reader.read(answers, len(answers), "scored"), names)
@@ -111,7 +111,7 @@ def _places(plan: NoisePlan, sigma: float, repeats: range, rows: np.ndarray) -> 
 
 
 def _keys(plan: NoisePlan) -> pd.Series:
-    """The stamp ties the keys to this table and these settings, so that other scores cannot match by accident."""
+    """The keys are stamped with the table and the settings, so that other scores cannot match them."""
     digest = hashlib.sha256(
         repr((plan.noise.levels, replace(plan.noise, sigma=0), plan.repeats, plan.seed)).encode()
     )
@@ -124,18 +124,19 @@ def _positions(given: pd.Series, wanted: pd.Series) -> np.ndarray:
     keys = pd.Index(given.astype(str).str.strip().str.lower())
     if not keys.is_unique:
         raise InputError(
-            f"The key {quoted(keys[keys.duplicated()][0])} appears more than once. Give one prediction for each row."
+            f"The key {quoted(keys[keys.duplicated()][0])} appears more than once. Give one prediction for "
+            "each row."
         )
     positions = keys.get_indexer(pd.Index(wanted))
     missing = positions < 0
     if missing.all():
         raise InputError(
-            "None of these keys belongs to the present table and noise settings. Put the settings back as they "
-            "were at the download, or download the rows and score them again."
+            "None of these keys belongs to the present table and noise settings. Put the settings back as "
+            "they were at the download, or download the rows and score them again."
         )
     if missing.any():
         raise InputError(
-            f"There is no prediction for {counted(missing.sum(), 'row')}, such as {quoted(wanted[missing].iloc[0])}. "
-            "Score every row of the download."
+            f"There is no prediction for {counted(missing.sum(), 'row')}, such as "
+            f"{quoted(wanted[missing].iloc[0])}. Score every row of the download."
         )
     return positions

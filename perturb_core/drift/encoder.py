@@ -1,4 +1,4 @@
-"""Raw columns as a matrix of numbers. scikit-learn's encoders are several times slower on text and take no dates."""
+"""Raw columns as a matrix of numbers. scikit-learn's encoders are slow on text and take no dates."""
 
 from typing import Any
 

@@ -111,7 +111,7 @@ class CategoryFeature:
     fixed_rate: float | None
 
     def rate(self, sigma: float) -> float:
-        """Redrawing with chance σ²/2 moves any numeric coding of the categories by an RMS of σ times its SD."""
+        """Redrawing with chance σ²/2 moves any numeric coding of them by an RMS of σ times its SD."""
         rate = sigma**2 / 2 if self.fixed_rate is None else self.fixed_rate
         return min(1.0, rate * self.size**2)
 
@@ -150,7 +150,7 @@ def as_dates(cells: Any) -> Any:
 
 
 def reflect(values: np.ndarray, low: Any, high: Any) -> np.ndarray:
-    """Fold back what lies outside the bounds, in place. The bounds are numbers or have the shape of `values`."""
+    """Fold back, in place, what lies outside the bounds: numbers, or arrays of the shape of `values`."""
     outside = (values < low) | (values > high)
     if not outside.any():
         return values

@@ -27,7 +27,7 @@ Effects = list[Any]
 
 @dataclass(frozen=True)
 class LinearLevel:
-    """Exact moves of a linear model at one σ, in the target's units, before any reflection at the ranges' ends."""
+    """A linear model's exact moves at one σ, in the target's units, before any reflection."""
 
     sigma: float
     expected_rms: float
@@ -165,7 +165,7 @@ def closed_form(plan: NoisePlan, effects: Effects, sigmas: Sequence[float]) -> t
 
 
 def _redrawn_square(block: Block, effects: Effects, sigma: float) -> float:
-    """The mean square that categories add: their variances, and the square of their summed pull to the mean."""
+    """What categories add to the mean square: their variances, and their joint pull to the mean."""
     pull, variance = np.zeros((2, len(block.rows)))
     for place, feature in block.plan.categories.items():
         codes, effect = block.values[place], effects[place][:-1] - effects[place][:-1] @ feature.shares

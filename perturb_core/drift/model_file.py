@@ -1,4 +1,4 @@
-"""A model from a local joblib file. Loading one runs its code, so it is only for a file that the user trusts."""
+"""A model from a local joblib file. Loading runs its code, so the user must trust the file."""
 
 import os
 import warnings

@@ -21,6 +21,7 @@ MODELS = {
 }
 _MOST_TREE_ROWS = 50_000
 _TREES_PER_STEP = 10
+_THREADED_ROWS = 200_000
 # Every prediction searches the training rows, so the test's time grows with the square of the table.
 _MOST_NEIGHBOUR_ROWS = 100_000
 
@@ -94,6 +95,7 @@ def fit_copy(
     """A fitted copy of the model, which itself is left as it is."""
     from joblib import parallel_config
     from sklearn.base import clone
+    from threadpoolctl import threadpool_limits
 
     def reach(fraction: float) -> None:
         if stop and stop.is_set():
@@ -107,7 +109,9 @@ def fit_copy(
         copy = clone(model, safe=False)
         last = final_step(copy)
         if not type(last).__module__.startswith("sklearn.ensemble._forest") or last.class_weight:
-            copy.fit(X, y, **keywords)
+            # On a small table OpenMP gains little, and stalls for minutes if another job holds a core.
+            with threadpool_limits(1 if len(y) < _THREADED_ROWS else None, "openmp"):
+                copy.fit(X, y, **keywords)
             return copy
         # A forest is the slow one. It grows in steps that can be stopped, and comes out the same. It uses
         # every core for that, and then predicts on one, which keeps its sums in a fixed order.

@@ -86,7 +86,7 @@ def final_step(model: Any) -> Any:
 
 
 def known_parts(model: Any) -> Iterator[str | None]:
-    """The class names of a pipeline's parts, with None for code from outside scikit-learn and this package."""
+    """The class names of a pipeline's parts, with None for those not from scikit-learn or from here."""
     kind = type(model)
     if isinstance(model, str) or model is None:  # A step that is dropped or passed through.
         return
@@ -126,14 +126,15 @@ def _call(predict: Callable[[Any], Any], data: Any, which: str) -> np.ndarray:
 def _column(answer: np.ndarray, rows: int, which: str) -> np.ndarray:
     if answer.shape not in ((rows,), (rows, 1)):
         raise InputError(
-            f"The model returned the shape {answer.shape} for {counted(rows, f'{which} row')}. It must return one "
-            "prediction for each row. If these are class probabilities, set the task to classification."
+            f"The model returned the shape {answer.shape} for {counted(rows, f'{which} row')}. It must "
+            "return one prediction for each row. If these are class probabilities, set the task to "
+            "classification."
         )
     answer = answer.reshape(rows)
     if missing := int(pd.isna(answer).sum()):
         raise InputError(
-            f"The model returned NaN for {missing:,} of {counted(rows, f'{which} row')}. Make it predict every "
-            "row, for example by filling missing cells or bounding the columns."
+            f"The model returned NaN for {missing:,} of {counted(rows, f'{which} row')}. Make it predict "
+            "every row, for example by filling missing cells or bounding the columns."
         )
     return answer
 
@@ -150,7 +151,8 @@ def _numbers(answer: np.ndarray, which: str) -> np.ndarray:
         ) from None
     if not np.abs(numbers).max() < _LARGEST_PREDICTION:
         raise InputError(
-            f"The model returned NaN or an infinite value for some {which} rows. Make it return finite numbers."
+            f"The model returned NaN or an infinite value for some {which} rows. Make it return finite "
+            "numbers."
         )
     return numbers
 

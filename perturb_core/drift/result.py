@@ -108,7 +108,7 @@ class PerturbationTest:
 
     @cached_property
     def sample(self) -> tuple[np.ndarray, np.ndarray]:
-        """Predictions before (rows,) and after (repeats, rows) at the first σ. A large test keeps only some."""
+        """Predictions before (rows,) and after (repeats, rows) at the first σ. A large test keeps some."""
         before = self.trial.baseline.values[:: self.trial.plan.block_count]
         return before, before + np.concatenate([moves.change for moves in self.evidence.sample])
 

@@ -1,4 +1,4 @@
-"""Groups of rows whose predictions move more than the rest: found on half the rows, confirmed on the others."""
+"""Groups of rows whose predictions move more than the rest: found on some rows, confirmed on others."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -38,9 +38,9 @@ class Segment:
     @property
     def sentence(self) -> str:
         return (
-            f"Where {self.rule} ({self.rows:,} rows), predictions typically move by {number(self.rms)}, against "
-            f"{number(self.rms_elsewhere)} elsewhere. Confirmed on {self.confirming_rows:,} of these rows, which "
-            "were not used to find it."
+            f"Where {self.rule} ({self.rows:,} rows), predictions typically move by {number(self.rms)}, "
+            f"against {number(self.rms_elsewhere)} elsewhere. Confirmed on {self.confirming_rows:,} of "
+            "these rows, which were not used to find it."
         )
 
 

@@ -45,7 +45,8 @@ def training_drift(
     if not hasattr(model, "fit") or weight_argument(model) is None:
         raise InputError(
             "This model takes no row weights, so it cannot be refitted on perturbed ones. "
-            "Choose one whose fit method has sample_weight, such as a linear model, a tree or gradient boosting."
+            "Choose one whose fit method has sample_weight, such as a linear model, a tree or gradient "
+            "boosting."
         )
     original = row_weights(check_frame(X_train), weights, counts=True)
     predictor = Predictor(fit_copy(model, X_train, y_train, original, stop=stop), task)

@@ -61,7 +61,7 @@ class Level:
 class BreakingPoint:
     sigma: float
     side: str
-    """It is "at", or else "below" or "above" when it lies outside the levels tested, and `sigma` is the nearest."""
+    """Whether the crossing is "at" `sigma`, or "below" or "above" every level, of which it is the nearest."""
 
     @property
     def text(self) -> str:
@@ -91,7 +91,7 @@ def make_criterion(measure: str | None, limit: float | None, baseline: Baseline)
 
 
 def find_breaking_point(points: Iterable[tuple[float, float]], limit: float) -> BreakingPoint:
-    """The first crossing among (σ, measure) pairs. Drift grows as a power of σ, so logarithms are interpolated."""
+    """The first crossing among (σ, measure) pairs. Drift grows as a power of σ: interpolate in logs."""
     under = None
     for sigma, value in sorted(points):
         if value <= limit:
@@ -175,7 +175,8 @@ def _movement(drift: Drift, criterion: Criterion, judged: Estimate, target: str 
         return f"the {moving} moves by more than {number(drift.tolerance)} in {percent(judged.value)} of rows"
     if criterion.measure == "flip_rate":
         flips = "cross the cut-off" if drift.task == "regression" else "change class"
-        return f"{percent(judged.value)} of the rows predicted {quoted(drift.worst_class)}, the worst group, {flips}"
+        rows = f"the rows predicted {quoted(drift.worst_class)}, the worst group,"
+        return f"{percent(judged.value)} of {rows} {flips}"
     return typical
 
 
@@ -191,4 +192,5 @@ def _loss(accuracy: Accuracy | None, task: str) -> str:
         )
     loss = accuracy.perturbed - accuracy.original
     trend = "holds" if abs(loss) <= _SLIGHT_LOSS * accuracy.original else "falls" if loss > 0 else "rises"
-    return f"; accuracy {trend} (typical error {number(accuracy.original)} before, {number(accuracy.perturbed)} after)"
+    before, after = number(accuracy.original), number(accuracy.perturbed)
+    return f"; accuracy {trend} (typical error {before} before, {after} after)"

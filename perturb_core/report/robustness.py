@@ -145,7 +145,7 @@ def run_robustness(
         raise InputError(
             "These settings test your own model, but none was given. Name its joblib file with --model."
             if model is None
-            else f"A model was given, but the settings ask for “{settings.model}”. Set their model to “{OWN}”."
+            else f"A model was given, but the settings name “{settings.model}”. Set that to “{OWN}”."
         )
     training = 0.0
     if model is not None:

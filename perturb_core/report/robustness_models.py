@@ -68,8 +68,9 @@ def train(
     held_out = math.ceil(recipe.test_size * len(labelled))
     if len(labelled) < _FEWEST_ROWS or min(held_out, len(labelled) - held_out) < 2:
         raise InputError(
-            f"Too few rows: {quoted(target.name)} is known in {counted(len(labelled), 'row')}, and training and "
-            f"testing need at least {_FEWEST_ROWS}, with two on each side of the split. Use a larger table."
+            f"Too few rows: {quoted(target.name)} is known in {counted(len(labelled), 'row')}, and training "
+            f"and testing need at least {_FEWEST_ROWS}, with two on each side of the split. Use a larger "
+            "table."
         )
     training, testing = train_test_split(labelled, test_size=recipe.test_size, random_state=recipe.split_seed)
     task = recipe.task or infer_task(target)
@@ -91,8 +92,8 @@ def train(
     elif weights is not None:
         notes.append("The row weights were used in training. In the test, every row counts once.")
     description = (
-        f"{model_title(recipe.model, task)} of {quoted(target.name)}, trained here on {len(training):,} rows and "
-        f"tested on the other {len(testing):,}."
+        f"{model_title(recipe.model, task)} of {quoted(target.name)}, trained here on {len(training):,} "
+        f"rows and tested on the other {len(testing):,}."
     )
     fitted = fit_copy(model, X, y, weights, progress, stop)
     X_test, y_test, _ = split_rows(dataset, testing, task)
@@ -162,6 +163,6 @@ def _check_target(target: pd.Series, task: str) -> None:
         raise InputError(f"The target {name} holds labels, not numbers. Set the task to classification.")
     if task == "classification" and distinct > _MOST_CLASSES:
         raise InputError(
-            f"The target {name} has {distinct:,} different values, and classification takes up to {_MOST_CLASSES}. "
-            "Choose another target, or regression if it is a number."
+            f"The target {name} has {distinct:,} different values, and classification takes up to "
+            f"{_MOST_CLASSES}. Choose another target, or regression if it is a number."
         )

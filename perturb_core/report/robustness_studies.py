@@ -41,8 +41,8 @@ def compare_on_dataset(
         raise InputError("Choose at least one model to compare with.")
     if isinstance(subject.model, ScoredElsewhere) or list(subject.X_test.columns) != dataset.features:
         raise InputError(
-            "Only a model that runs here, and takes the table's features in their order, can be compared on the "
-            "same draws. Choose another model, or change the columns' roles on the Data page."
+            "Only a model that runs here, and takes the table's features in their order, can be compared "
+            "on the same draws. Choose another model, or change the columns' roles on the Data page."
         )
     models = {model_title(subject.recipe.model, subject.task): subject.model}
     for done, key in enumerate(rivals):

@@ -121,6 +121,6 @@ def test_a_model_file_named_at_launch_is_tested(new_tab, tmp_path):
 
 
 def test_the_textbook_s_published_draw_is_marked_among_many(tab):
-    tab.open().click("Textbook regression").go("Robustness")
+    tab.open().choose("Or try an example", "Textbook regression").go("Robustness")
     tab.sees("an MSE of 1.53 and a change of 1.83%")
     assert tab.chart("published-mse")[1]["x"] == pytest.approx([1.5338425690313238] * 2)
