@@ -14,6 +14,8 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     final = Path(path).resolve()
     draft = final.parent / f".perturb-{secrets.token_hex(8)}"
     try:
+        if final.exists() and not final.is_file():
+            raise OSError(0, "it is not an ordinary file")
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
                 draft.chmod(final.stat().st_mode)

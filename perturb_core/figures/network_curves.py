@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, figure
 
+CURVES_TITLE = "How the score improves (lower is better)"
 SCORE_TITLES = {"bits": "MDL", "nats": "BIC"}
 
 
@@ -35,7 +36,7 @@ def curves_figure(
         traces.append(_networks(history, "refined_score", "refined_arcs", "Refined", BLUE, "diamond", unit))
     return figure(
         *traces,
-        title="How the score improves (lower is better)",
+        title=CURVES_TITLE,
         x="Iteration",
         y=f"{SCORE_TITLES[unit]} score ({unit})",
         height=height,

@@ -77,8 +77,8 @@ def graph_figure(
 
     thickness = np.zeros(layout.layer.max() + 1)
     np.maximum.at(thickness, layout.layer[: len(boxes)], [box.height for box in boxes])
-    gap = float(np.clip(420 / len(thickness), 30, 56))
-    y = (np.cumsum(thickness + gap) - gap - thickness / 2)[layout.layer]
+    gaps = _gaps(layout, width)
+    y = (np.cumsum(thickness + gaps) - gaps - thickness / 2)[layout.layer]
     curves = _curves(layout, y, thickness[layout.layer], boxes)
     drawn = [(link, curve) for link, curve in zip(links, curves, strict=True) if not link.hidden]
 
@@ -111,7 +111,7 @@ def graph_figure(
     top, bottom, extent = 60 if title else 32, 26 if caption else 4, float(y.max() + thickness[-1] / 2)
     return figure(
         *keys,
-        *_link_traces(drawn, colours),
+        *_link_traces(drawn, colours, chosen),
         points,
         title=title,
         height=round(extent + 16 + top + bottom),
@@ -149,6 +149,16 @@ def _nearest(nodes: Sequence[Any], links: Sequence[Link], centre: Any) -> tuple[
     parts += [f"the {len(kept)} strongest of {len(inside):,} arcs"] * (len(kept) < len(inside))
     caption = f"Showing {', and '.join(parts)}."
     return [node for node in nodes if node in order], [link for link in links if link in kept], caption
+
+
+def _gaps(layout: Layout, width: float) -> np.ndarray:
+    """Below each layer. The further the curves run sideways there, the more room they get."""
+    sideways = np.zeros(layout.layer.max() + 1)
+    for path in layout.paths:
+        layers = layout.layer[path]
+        sideways[np.minimum(layers[:-1], layers[1:])] += np.abs(np.diff(layout.x[path]))
+    least = np.clip(300 / len(sideways), 26, 50)
+    return np.minimum(least + 24 * sideways / width, 130)
 
 
 def _wrap(name: str) -> list[str]:
@@ -241,25 +251,28 @@ def _bend(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return (1 - t) ** 3 * first + 3 * t * (1 - t) * ((1 - t) * second + t * third) + t**3 * last
 
 
-def _link_traces(drawn: list[tuple[Link, np.ndarray]], colours: dict[str, str]) -> list[go.Scatter]:
+def _link_traces(
+    drawn: list[tuple[Link, np.ndarray]], colours: dict[str, str], chosen: Any
+) -> list[go.Scatter]:
     """A trace for each kind of line, one for the arrowheads and one for the hover texts."""
-    lines: dict[tuple[str, bool, float], list[np.ndarray]] = defaultdict(list)
+    lines: dict[tuple[str, str, bool, float], list[np.ndarray]] = defaultdict(list)
     heads = []
     for link, curve in drawn:
         width = round(2 * (1 + 4 * float(np.clip(link.strength, 0, 1)))) / 2
+        colour = BLUE if chosen in (link.parent, link.child) and not link.group else colours[link.group]
         if link.directed:
             size = 9.5 + 1.7 * width
             # The line ends inside the head, where a wide one cannot blunt the tip.
             shaft = curve[np.hypot(*(curve - curve[-1]).T) > size]
             aim = shaft[-1] - curve[-1]
-            heads.append((shaft[-1], curve[-1], size, colours[link.group]))
+            heads.append((shaft[-1], curve[-1], size, colour))
             curve = np.vstack([shaft, curve[-1] + aim * 0.5 * size / np.hypot(*aim)])
-        lines[link.group, link.dashed, width] += [curve, np.full((1, 2), np.nan)]
+        lines[link.group, colour, link.dashed, width] += [curve, np.full((1, 2), np.nan)]
 
     traces, listed = [], {""}
-    for (group, dashed, width), curves in sorted(lines.items()):
+    for (group, colour, dashed, width), curves in sorted(lines.items()):
         x, y = np.concatenate(curves).astype(np.float32).T
-        line = {"color": colours[group], "width": width, "dash": "4px,3px" if dashed else "solid"}
+        line = {"color": colour, "width": width, "dash": "4px,3px" if dashed else "solid"}
         named = {"name": label(group), "showlegend": group not in listed}
         traces.append(go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", **named))
         listed.add(group)

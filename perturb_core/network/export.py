@@ -47,7 +47,8 @@ class Format:
     """None where the format holds no probabilities."""
 
 
-def save(network: "Network", path: str | PathLike[str]) -> list[str]:
+def format_suffix(path: str | PathLike[str]) -> str:
+    """The key in `FORMATS` that a file's name asks for."""
     suffix = Path(path).suffix.lower()
     suffix = {".xmlbif": ".xml", ".bifxml": ".xml", ".gv": ".dot"}.get(suffix, suffix)
     if suffix not in FORMATS:
@@ -55,6 +56,11 @@ def save(network: "Network", path: str | PathLike[str]) -> list[str]:
         raise InputError(
             f"The name {quoted(Path(path).name)} does not give a format. End it with one of {known}."
         )
+    return suffix
+
+
+def save(network: "Network", path: str | PathLike[str]) -> list[str]:
+    suffix = format_suffix(path)
     write_atomically(path, file_content(network, suffix))
     return rewriting_notes(network, suffix)
 

@@ -1,0 +1,78 @@
+"""The Network page's sliders, each group with the charts of the ranges that it allows."""
+
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.common.controls import schedule_sliders
+from pages.common.frame import technical
+from pages.common.network_sliders import coefficient_sliders
+from pages.common.show import chart
+from perturb_core.errors import InputError
+from perturb_core.figures.ranges import coefficient_figure, schedule_figure, weight_factor_figure
+from perturb_core.figures.theme import empty
+from perturb_core.sampling import Coefficient, Schedule
+
+HEIGHT = 200
+HEAD_START_SECONDS = 0.25
+
+Setting = TypeVar("Setting")
+
+
+def show_ranges(sliders: DeltaGenerator, opening: Schedule) -> tuple[Schedule | InputError, Coefficient]:
+    """The charts go in the current container."""
+    factors, sigmas, alphas = st.columns(3)
+
+    def noise() -> Schedule | InputError:
+        try:
+            schedule = schedule_sliders("network", opening)
+        except InputError as error:
+            for place, name in ((factors, "weight-factor"), (sigmas, "schedule")):
+                with place:
+                    chart(empty("The final σ is above σ", height=HEIGHT), name)
+            return error
+        with factors:
+            chart(_range_figure(weight_factor_figure, schedule), "weight-factor")
+        with sigmas:
+            chart(_range_figure(schedule_figure, schedule), "schedule")
+        return schedule
+
+    def price() -> Coefficient:
+        with technical("coefficient", gap="xxsmall"):
+            coefficient = coefficient_sliders()
+        with alphas:
+            chart(_range_figure(coefficient_figure, coefficient), "coefficient")
+        return coefficient
+
+    with sliders:
+        return _ahead_of_the_page(noise), _ahead_of_the_page(price)
+
+
+def _ahead_of_the_page(part: Callable[[], Setting]) -> Setting:
+    """When a control in `part` moves, it is drawn alone, and the browser gets time to paint before the rest."""
+    in_full_run = True
+
+    @st.fragment
+    def alone() -> Setting:
+        setting = part()
+        if not in_full_run:
+            time.sleep(HEAD_START_SECONDS)
+            st.rerun()
+        return setting
+
+    setting = alone()
+    in_full_run = False
+    return setting
+
+
+@lru_cache(maxsize=64)
+def _range_figure(draw: Callable[[Any, int], go.Figure], setting: Schedule | Coefficient) -> go.Figure:
+    # Plotly lays a chart out again for each margin that it has to measure.
+    axis = {"automargin": False, "fixedrange": True}
+    margin = {"l": 48, "b": 44, "autoexpand": False}
+    return draw(setting, HEIGHT).update_layout(xaxis=axis, yaxis=axis, margin=margin)
