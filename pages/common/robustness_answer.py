@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.common import state
 from pages.common.frame import technical
-from pages.common.jobs import LARGE_TABLE_CELLS, POLL_SECONDS, run_job
+from pages.common.jobs import POLL_SECONDS, is_large, run_job
 from pages.common.robustness_own import JOB, own_model
 from pages.common.show import chart
 from pages.common.text import literal
@@ -54,7 +54,7 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
 
     # A first answer comes quickly, however long the sweep then takes. Only a large table waits for the
     # button, which therefore stands above its answer.
-    large = data.frame.size > LARGE_TABLE_CELLS
+    large = is_large()
     first, second = st.container(), st.container()
     status, answer = (first, second) if large else (second, first)
     with status:

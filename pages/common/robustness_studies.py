@@ -24,14 +24,8 @@ from perturb_core.sampling import Schedule
 
 def study(name: str, settings: Any, work: Work, button: str, **options: Any) -> Any:
     """A tab's result, if it has one for these settings. The button shows only while there is work to do."""
-    status = st.empty()
-    with status.container():
-        job = run_job(f"robustness-{name}", settings, work, button=button, **options)
-    if job.outcome is None or job.stale:
-        return None
-    if not (job.worker or job.outcome.stopped):
-        status.empty()
-    return job.outcome.result
+    job = run_job(f"robustness-{name}", settings, work, button=button, quiet=True, **options)
+    return None if job.outcome is None or job.stale else job.outcome.result
 
 
 def show_comparison(outcome: Outcome) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perturb_core.drift.predictor import TASKS, final_step
+from perturb_core.drift.predictor import TASKS, final_step, thread_limit
 from perturb_core.errors import Cancelled, InputError, check_choice
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.tables import column_kind
@@ -21,7 +21,6 @@ MODELS = {
 }
 _MOST_TREE_ROWS = 50_000
 _TREES_PER_STEP = 10
-_THREADED_ROWS = 200_000
 # Every prediction searches the training rows, so the test's time grows with the square of the table.
 _MOST_NEIGHBOUR_ROWS = 100_000
 
@@ -95,7 +94,6 @@ def fit_copy(
     """A fitted copy of the model, which itself is left as it is."""
     from joblib import parallel_config
     from sklearn.base import clone
-    from threadpoolctl import threadpool_limits
 
     def reach(fraction: float) -> None:
         if stop and stop.is_set():
@@ -109,8 +107,7 @@ def fit_copy(
         copy = clone(model, safe=False)
         last = final_step(copy)
         if not type(last).__module__.startswith("sklearn.ensemble._forest") or last.class_weight:
-            # On a small table OpenMP gains little, and stalls for minutes if another job holds a core.
-            with threadpool_limits(1 if len(y) < _THREADED_ROWS else None, "openmp"):
+            with thread_limit(copy):
                 copy.fit(X, y, **keywords)
             return copy
         # A forest is the slow one. It grows in steps that can be stopped, and comes out the same. It uses

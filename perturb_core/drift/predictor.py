@@ -1,7 +1,9 @@
 """Any estimator or function behind one door, with its answers checked."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,10 @@ class Predictor:
         self._gives_labels: bool | None = None
 
     def __call__(self, data: Any, which: str = "perturbed") -> Outputs:
+        with thread_limit(self.model):
+            return self._ask(data, which)
+
+    def _ask(self, data: Any, which: str) -> Outputs:
         rows = len(data)
         if self._probabilities is None:
             return self.read(_call(self._predict, data, which), rows, which)
@@ -78,6 +84,19 @@ class Predictor:
         if self._gives_labels:
             return Outputs(labels=answer)
         return Outputs(probabilities=_probabilities(answer, rows, which))
+
+
+def thread_limit(model: Any) -> AbstractContextManager[Any]:
+    """One OpenMP thread for the models made here. With more, they stall whenever another job holds a core."""
+    made_here = "TableEncoder" in known_parts(model)
+    return _thread_pools().limit(limits=1) if made_here else nullcontext()
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def final_step(model: Any) -> Any:
