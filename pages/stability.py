@@ -1,5 +1,23 @@
 """The Stability page."""
 
-from pages.common.frame import heading
+import streamlit as st
 
-heading("Stability", "Which relationships hold when the data is shaken?")
+from pages.common import state
+from pages.common.frame import heading, technical
+from pages.common.stability_arcs import show_arcs
+from pages.common.stability_coefficients import show_coefficients
+from pages.common.stability_controls import stability_controls
+
+heading("Stability", "Which relationships hold? Those that come back whenever the data is drawn again.")
+controls, status = st.columns(2, vertical_alignment="center")
+with controls, technical("stability"), st.container(horizontal=True):
+    settings = stability_controls()
+arcs, coefficients = st.tabs(
+    ["Relationships", "Coefficient analysis"], key=state.keep("stability-tab")["key"], on_change="rerun"
+)
+if coefficients.open:
+    with coefficients:
+        show_coefficients(settings, status)
+else:
+    with arcs:
+        show_arcs(settings, status)

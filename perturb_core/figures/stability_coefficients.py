@@ -10,7 +10,7 @@ from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, empty, figure,
 if TYPE_CHECKING:
     from perturb_core.network import CoefficientAnalysis
 
-HEIGHT = 280
+HEIGHT = 320
 MAX_PAIRS = 60
 
 
@@ -91,7 +91,12 @@ def _along_coefficient(
     analysis: "CoefficientAnalysis", traces: list[go.Scatter], height: int = HEIGHT, **options: Any
 ) -> go.Figure:
     alphas = analysis.table.coefficient.tolist()
-    axis = {"type": "log" if alphas[0] > 0 else "linear", "tickvals": alphas, "tickformat": "g"}
+    axis = {
+        "type": "log" if alphas[0] > 0 else "linear",
+        "tickvals": alphas,
+        "tickformat": "~g",
+        "showgrid": True,
+    }
     suggestion = {
         "type": "line",
         "x0": analysis.suggested,

@@ -26,6 +26,8 @@ from perturb_core.sampling import MAX_COEFFICIENT, generator
 DEFAULT_COEFFICIENTS = (0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
 MAX_COEFFICIENTS = 100
 FOLDS = 5
+NEGLIGIBLE_GAIN = 0.01
+"""As a share of what the best network gains over having no arcs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class CoefficientAnalysis:
     appearances: pd.DataFrame
     """parent, child, and the `coefficient` at which the pair is first joined as α falls."""
     suggested: float
-    """The α nearest to 1 whose held-out log-likelihood is within two standard errors of the best."""
+    """The α nearest to 1 whose held-out log-likelihood is not clearly worse than the best."""
     unit: str
     arcs: dict[float, list[Arc]] = field(repr=False)
     notes: tuple[str, ...]
@@ -78,8 +80,7 @@ def coefficient_analysis(
     fits = {alpha: _best_at(alpha, found) for alpha in sorted(alphas[: len(found)])}
     arcs = {alpha: whole.arcs for alpha, (whole, *_) in fits.items()}
     table = _tabulate(fits, folds, states)
-    close = table.coefficient[table.held_out >= table.held_out.max() - 2 * table.held_out_error - 1e-12]
-    suggested = min(close, key=lambda alpha: (abs(math.log(alpha)) if alpha else math.inf, -alpha))
+    suggested = _suggest(table, problem)
     notes = states.notes
     if len(fits) > 1 and suggested != 1 and suggested in (min(fits), max(fits)):
         notes += ("The suggestion lies at an end of the range, so a value beyond it may do better still.",)
@@ -121,9 +122,9 @@ class _Fits(Searches[list[_Fit]]):
         states = problem.states
         for part, fold in enumerate([np.zeros_like(states.weights), *self._folds]):
             training = (states.weights - fold).clip(0)
-            structure = relearn(
-                learner.weigh(training, alpha), generator(self._seed, 1, number, part), self._refine
-            )
+            # As in the jackknife, α shrinks with the rows, so that an arc needs the same strength.
+            share, rng = training.sum() / states.weights.sum(), generator(self._seed, 1, number, part)
+            structure = relearn(learner.weigh(training, share * alpha), rng, self._refine)
             if learner.halted:
                 break
             network, held_out = learner.network(structure), np.zeros(0)
@@ -132,7 +133,8 @@ class _Fits(Searches[list[_Fit]]):
                 # Rounded, so that the order in which the columns were summed leaves no trace.
                 held_out = (nats * per_nat(problem.search.score)).round(8)
             arcs = problem.arcs(to_structure(self.wanted_arcs(problem, structure)))
-            fits.append(_Fit(arcs, network.complexity, alpha * network.complexity - network.score, held_out))
+            complexity = float(share * network.complexity)
+            fits.append(_Fit(arcs, complexity, alpha * complexity - network.score, held_out))
         return fits
 
 
@@ -180,6 +182,15 @@ def _tabulate(fits: dict[float, list[_Fit]], folds: list[np.ndarray], states: St
         }
         for alpha, (whole, *_) in fits.items()
     )
+
+
+def _suggest(table: pd.DataFrame, problem: Problem) -> float:
+    masses = np.concatenate([variable.mass for variable in problem.states.variables])
+    shares = masses[masses > 0] / problem.states.weights.sum()
+    best, without_arcs = table.held_out.max(), shares @ np.log(shares) * per_nat(problem.search.score)
+    slack = np.maximum(2 * table.held_out_error, NEGLIGIBLE_GAIN * (best - without_arcs))
+    close = table.coefficient[table.held_out >= best - slack]
+    return min(close, key=lambda alpha: (abs(math.log(alpha)) if alpha else math.inf, -alpha))
 
 
 def _appearances(arcs: dict[float, list[Arc]]) -> pd.DataFrame:
