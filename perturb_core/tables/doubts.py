@@ -1,35 +1,53 @@
 """What the reader leaves as it is, but the user should look at."""
 
+import unicodedata
+
 import pandas as pd
 
 from perturb_core.tables.columns import column_kind, name_words, sentinel
 from perturb_core.tables.notes import Notes
-from perturb_core.tables.wording import quoted
+from perturb_core.tables.wording import listed, quoted
 
-_GAP_LABELS = ("?", "N/A", "n/a", "NULL", "null", "NaN", "nan")
+_GAP_LABELS = frozenset({"?", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
+_REAL_ANSWERS = frozenset({"None", "none", "Unknown", "unknown"})
+_MOST_COMPARED = 500
 # A spreadsheet's day numbers for the years 1954 to 2064.
-_DAY_NUMBERS = (20_000, 60_000)
+_FIRST_DAY, _LAST_DAY = 20_000, 60_000
 
 
-def point_out_doubts(frame: pd.DataFrame, markers: set[str], notes: Notes) -> None:
+def point_out_doubts(frame: pd.DataFrame, markers: list[str], notes: Notes) -> None:
     """`markers` are those that the file uses for missing numbers."""
-    suspects = sorted({*_GAP_LABELS, *markers} - {"None", "none", "Unknown", "unknown"})
-    for name, series in zip(map(str, frame.columns), (column for _, column in frame.items()), strict=True):
+    suspects = sorted(_GAP_LABELS.union(markers) - _REAL_ANSWERS)
+    for name in frame.columns:
+        series = frame[name]
         if isinstance(series.dtype, pd.CategoricalDtype):
-            labels = series.cat.categories
-            for label in labels[labels.isin(suspects)]:
-                notes.likely_missing.append(label)
-                notes.caution(
-                    f"kept {quoted(label)} as a category. If it means missing, add it to the missing markers.",
-                    name,
-                )
-        elif (value := sentinel(series)) is not None:
-            notes.likely_missing.append(f"{value:.15g}")
-            notes.caution(
-                f"{value:.15g} is repeated and far from the other values, so it may be a sentinel that means "
-                "missing. If so, add it to the missing markers.",
-                name,
-            )
-        if column_kind(series) == "number" and "date" in name_words(name):
-            if _DAY_NUMBERS[0] < series.min() and series.max() < _DAY_NUMBERS[1]:
-                notes.caution("the numbers may be a spreadsheet's day numbers. If so, make it a date.", name)
+            _doubt_labels(name, series.cat.categories, suspects, notes)
+        elif column_kind(series) == "number":
+            _doubt_numbers(name, series, notes)
+
+
+def _doubt_labels(name: str, labels: pd.Index, suspects: list[str], notes: Notes) -> None:
+    for label in labels[labels.isin(suspects)]:
+        notes.likely_missing.append(label)
+        notes.caution(
+            f"kept {quoted(label)} as a category. If it means missing, add it to the missing markers.", name
+        )
+    alike: dict[str, list[str]] = {}
+    for label in labels.tolist() if len(labels) <= _MOST_COMPARED else ():
+        alike.setdefault("".join(unicodedata.normalize("NFKC", label).rstrip(".").split()), []).append(label)
+    if twins := next((group for key, group in alike.items() if key and len(group) > 1), None):
+        notes.caution(
+            f"kept {listed(twins)} apart. If they are one label, spell them alike in the file.", name
+        )
+
+
+def _doubt_numbers(name: str, series: pd.Series, notes: Notes) -> None:
+    if (value := sentinel(series)) is not None:
+        notes.likely_missing.append(f"{value:.15g}")
+        notes.caution(
+            f"{value:.15g} is repeated and far from the other values, so it may be a sentinel that means "
+            "missing. If so, add it to the missing markers.",
+            name,
+        )
+    if "date" in name_words(name) and series.min() > _FIRST_DAY and series.max() < _LAST_DAY:
+        notes.caution("the numbers may be a spreadsheet's day numbers. If so, make the column a date.", name)

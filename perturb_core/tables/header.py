@@ -123,6 +123,8 @@ class _Top:
         cells = self._cells(index)
         words = [cell for cell, kind, column in cells if kind == "word" and column in VALUES]
         labels = [cell for cell, kind, column in cells if kind == "word" and column not in VALUES]
+        if set(self.rows[index].filled) == {"-"} and "" in self.rows[index].cells:
+            return True
         if not words or self._recurring(index):
             return False
         if all(_UNIT.fullmatch(word) for word in words) or len(set(words)) > 1:
@@ -163,6 +165,8 @@ class _Top:
     def _could_name(self, index: int) -> bool:
         kinds = self._under_values(index)
         if "word" in kinds or self._counts_up(index):
+            if kinds.count("word") == 1 < len(kinds) - 1 and self._recurring(index) > 1:
+                return False
             return index == 0 or self._counts_up(index) or 2 * kinds.count("word") >= len(kinds)
         if any(kind in VALUES for kind in kinds):
             return False

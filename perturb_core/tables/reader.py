@@ -18,8 +18,9 @@ from perturb_core.tables import rows
 from perturb_core.tables.columns import column_kind, unusable_columns
 from perturb_core.tables.delimited import find_encoding, read_delimited
 from perturb_core.tables.doubts import point_out_doubts
+from perturb_core.tables.evidence import File
 from perturb_core.tables.grid import Grid
-from perturb_core.tables.kinds import Typist
+from perturb_core.tables.kinds import typed_frame
 from perturb_core.tables.limits import MAX_BYTES, check_extent, check_size
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.options import ReadOptions
@@ -67,15 +68,15 @@ def read_table(source: Source, **overrides: Any) -> Table:
         raise InputError("The file has a header but no rows of data. Check that the export finished.")
     names = rows.column_names(grid.header, notes)
     check_extent(len(grid.lines), len(names))
-    typist = Typist(grid, options, notes)
-    frame = typist.frame(names)
-    point_out_doubts(frame, typist.markers, notes)
+    file = File(grid, options)
+    frame = typed_frame(file, names, notes)
+    point_out_doubts(frame, file.markers, notes)
     detected = replace(
         detected,
         separator=grid.separator,
         header_row=grid.header_row,
-        decimal=typist.decimal,
-        day_first=typist.day_first,
+        decimal=file.decimal,
+        day_first=file.day_first,
         kinds={name: column_kind(frame[name]) for name in names},
     )
     return Table(

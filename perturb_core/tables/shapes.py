@@ -69,14 +69,20 @@ def encode(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
 class Cells:
     """One column. Where cells repeat, `values` holds each of them once, and `expand` restores the rows."""
 
-    def __init__(self, column: pa.ChunkedArray) -> None:
-        self.values = column
-        self.rows: np.ndarray | None = None
+    def __init__(self, values: pa.ChunkedArray, rows: np.ndarray | None) -> None:
+        self.values, self.rows = values, rows
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "Cells":
         sample = _spread(column)
         sample = sample.filter(pc.not_equal(sample, ""))
-        if len(column) <= _SAMPLE or len(sample.unique()) <= 0.9 * len(sample):
-            distinct, self.rows = encode(column)
-            self.values = pa.chunked_array([distinct])
+        if len(column) > _SAMPLE and len(sample.unique()) > 0.9 * len(sample):
+            return cls(column, None)
+        distinct, rows = encode(column)
+        return cls(pa.chunked_array([distinct]), rows)
+
+    def respelt(self, values: pa.ChunkedArray) -> "Cells":
+        return Cells(values, self.rows)
 
     def expand(self, per_value: np.ndarray) -> np.ndarray:
         return per_value if self.rows is None else per_value[self.rows]

@@ -135,7 +135,7 @@ def _agree(values: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def _numbers(grid: Grid, columns: list[int]) -> np.ndarray:
     numbers = np.empty((len(grid.lines), len(columns)))
     for place, index in enumerate(columns):
-        cells = Cells(grid.columns[index])
+        cells = Cells.of(grid.columns[index])
         spellings = [spelling(shape) for shape in cells.shapes]
         mark = evident_mark(spellings, cells.shape_counts) or grid.decimal or "."
         numbers[:, place] = cells.expand(parse_numbers(cells, spellings, mark))

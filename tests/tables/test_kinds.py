@@ -178,3 +178,21 @@ def test_the_frame_can_be_edited():
     frame = read_table(b"a,b,c\n1,1.5,2024-01-01\n2,2.5,2024-01-02\n").frame
     frame.loc[0] = frame.loc[1]
     assert frame.a.tolist() == [2, 2]
+
+
+def test_full_width_digits_are_digits():
+    assert values(read(["１２．５", "3"])) == [12.5, 3]
+
+
+def test_a_unit_in_every_cell_is_pointed_out_and_can_be_dropped():
+    cells = [f"{number} kg" for number in NUMBERS]
+    assert "unit “kg”" in read(cells).cautions[0]
+    assert values(read(cells, kinds={"x": "number"}))[:2] == [0.5, 1.5]
+
+
+def test_labels_that_are_nearly_alike_are_pointed_out():
+    assert "“north” and “north.”" in read(["north", "north.", "south"]).cautions[0]
+
+
+def test_hundreds_beside_three_decimals_are_pointed_out():
+    assert "“1.046” as 1.046" in read(["955", "1.046"], separator=",").cautions[0]

@@ -1,0 +1,84 @@
+"""Whether a column holds dates, and whether their day or their month comes first."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from perturb_core.tables.dates import Layout, layout, parse_dates
+from perturb_core.tables.evidence import FEW, Column, named_like_date
+from perturb_core.tables.wording import quoted
+
+_MOST_TIMES_AS_LABELS = 100
+_FIRST = {True: "day", False: "month"}
+
+
+def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
+    """The dates, or a function that gives them once the other columns have been seen. None if it has none."""
+    cells, chosen_order = column.cells, column.file.options.day_first
+    # 20240131 is a number unless something else says that it is a date.
+    hinted = column.kind == "date" or named_like_date(column.name)
+    layouts = [
+        None if number and not hinted else layout(shape)
+        for shape, number in zip(cells.shapes, column.spellings, strict=True)
+    ]
+    found = [each for each in layouts if each]
+    if column.kind == "number" or not found:
+        return None
+    unordered = any("one" in each.spans for each in found)
+    orders = [True, False] if unordered and chosen_order is None else [bool(chosen_order)]
+    readings = {order: parse_dates(cells, layouts, order) for order in orders}
+    counts = {order: cells.count(~np.isnat(moments)) for order, moments in readings.items()}
+    order = max(counts, key=counts.__getitem__)
+    strays = np.isnat(readings[order]) & ~cells.per_value(column.gaps)
+    read, lost = counts[order], cells.count(strays)
+    if not read or (column.kind is None and lost > max(0.05 * read, read >= FEW)):
+        if read >= lost > 0 or (unordered and chosen_order is not None and lost):
+            column.caution(
+                f"read as a category, because {quoted(cells.texts(strays, 1)[0])} ({column.first(strays)}) "
+                "does not fit the dates. Correct the file or the date order, or make the column a date."
+            )
+        return None
+    times_only = not any("year" in each.spans for each in found)
+    if times_only and column.kind is None and len(pd.unique(readings[order])) <= _MOST_TIMES_AS_LABELS:
+        return None
+    column.note_gaps(strays, "date")
+
+    def finish(order: bool) -> np.ndarray:
+        if times_only:
+            column.note("read as times of day, all on 1 January 1970.")
+        else:
+            column.note(f"read as dates, with the {_FIRST[order]} first." if unordered else "read as dates.")
+        if any(each.short_year for each in found):
+            column.note("read two-digit years as 1969 to 2068.")
+        if any(each.side for each in found):
+            column.note("converted times to UTC.")
+        return cells.expand(readings[order])
+
+    if len(counts) == 2 and counts[True] == counts[False]:
+        return lambda: finish(_settle_order(column, found, readings))
+    if unordered:
+        column.file.day_orders.append(order)
+    return finish(order)
+
+
+def _settle_order(column: Column, found: list[Layout], readings: dict[bool, np.ndarray]) -> bool:
+    """Whether the day comes first, for a column in which no day is above 12."""
+    file = column.file
+    if len(set(file.day_orders)) == 1:
+        return file.day_orders[0]
+    order = any(each.dotted for each in found) or file.decimal == "," or file.grid.separator == ";"
+    # Monthly figures are dated on the first of each month, not on twelve days of each January.
+    for candidate, moments in readings.items():
+        days = moments[~np.isnat(moments)].astype("datetime64[D]")
+        if (days == days.astype("datetime64[M]")).all() and len(np.unique(days.astype("datetime64[Y]"))) > 1:
+            order = candidate
+    differ = (readings[True] != readings[False]) & ~np.isnat(readings[order])
+    if differ.any():
+        moment = pd.Timestamp(readings[order][differ][0])
+        column.caution(
+            f"read {quoted(column.cells.texts(differ, 1)[0])} as {moment.day} {moment.month_name()} "
+            f"{moment.year}, but the file leaves open whether the day or the month comes first. "
+            "If this is wrong, set the date order."
+        )
+    return order
