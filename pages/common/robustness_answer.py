@@ -8,8 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.common import state
 from pages.common.frame import technical
-from pages.common.jobs import POLL_SECONDS, is_large, run_job
-from pages.common.robustness_own import JOB, own_model
+from pages.common.jobs import POLL_SECONDS, collect, is_large, run_job
+from pages.common.robustness_own import JOB, forget_result, own_model
 from pages.common.show import chart
 from pages.common.text import literal
 from perturb_core.drift import Drift
@@ -43,7 +43,7 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
     previous = earlier.result if earlier else None
     make_model = own_model(source, settings)
     if settings.model == OWN and make_model is None and (earlier is None or earlier.settings != settings):
-        state.job(JOB).wanted = settings
+        forget_result()
         return
 
     def work(progress: OnProgress, stop: threading.Event) -> RobustnessRun:
@@ -64,6 +64,7 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
             work,
             start="quick" if large else "always",
             kernels=settings.model == NETWORK,
+            quiet=not large and is_complete(JOB),
             findings=lambda run: run.findings,
         )
     with answer:
@@ -71,6 +72,13 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
             _follow(job)
         elif job.outcome and not (job.error and job.tried == settings):
             _show(job.outcome.findings, _STALE if job.stale else None)
+
+
+def is_complete(name: str) -> bool:
+    """Whether the job's button could add nothing, as it can to a stopped result or to a saved one."""
+    job = state.job(name)
+    collect(job)
+    return job.outcome is None or not (job.outcome.stopped or job.outcome.result is None)
 
 
 @st.fragment(run_every=POLL_SECONDS)
@@ -95,7 +103,7 @@ def _show(findings: RobustnessFindings, caveat: str | None) -> None:
         "Breaking point",
         literal(point.text) if point else "–",
         help="The noise at which the limit is crossed, read off the sweep.",
-        delta_description=_BREAKING[point.side] if point else "needs a sweep",
+        delta_description=_BREAKING[point.side] if point else "waits for a sweep",
     )
     left, right = st.columns(2, gap="medium")
     with left:

@@ -36,11 +36,14 @@ def own_sources() -> dict[str, str]:
 
 def forget_own_result() -> None:
     """The settings cannot tell one model of the analyst's from another, so its result must not outlive it."""
-    job = state.job(JOB)
-    if job.wanted is not None and job.wanted.model == OWN:
-        if job.worker:
-            job.worker.stop.set()
-        del state.workspace().jobs[JOB]
+    wanted = state.job(JOB).wanted
+    if wanted is not None and wanted.model == OWN:
+        forget_result()
+
+
+def forget_result() -> None:
+    if (job := state.workspace().jobs.pop(JOB, None)) and job.worker:
+        job.worker.stop.set()
 
 
 def own_model(source: str, settings: RobustnessSettings) -> Callable[[], Any] | None:

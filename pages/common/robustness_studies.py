@@ -8,7 +8,7 @@ from pages.common import state
 from pages.common.controls import slider
 from pages.common.frame import technical
 from pages.common.jobs import run_job
-from pages.common.robustness_answer import CHART_HEIGHT, show_further_measures, show_measures
+from pages.common.robustness_answer import CHART_HEIGHT, is_complete, show_further_measures, show_measures
 from pages.common.show import chart, table
 from pages.common.state import Outcome
 from pages.common.worker import Work
@@ -24,7 +24,8 @@ from perturb_core.sampling import Schedule
 
 def study(name: str, settings: Any, work: Work, button: str, **options: Any) -> Any:
     """A tab's result, if it has one for these settings. The button shows only while there is work to do."""
-    job = run_job(f"robustness-{name}", settings, work, button=button, quiet=True, **options)
+    name = f"robustness-{name}"
+    job = run_job(name, settings, work, button=button, quiet=is_complete(name), **options)
     return None if job.outcome is None or job.stale else job.outcome.result
 
 

@@ -63,8 +63,8 @@ def make_model(name: str, task: str, rows: int = 1000) -> Any:
         boosting = (
             ensemble.HistGradientBoostingRegressor if regression else ensemble.HistGradientBoostingClassifier
         )
-        # Early stopping holds out rows by class, which fails on a class with one row.
-        model = boosting(random_state=0, early_stopping=False)
+        # A rare class breaks early stopping's split, and without a penalty it makes the boosting diverge.
+        model = boosting(random_state=0, early_stopping=False, l2_regularization=0.0 if regression else 1.0)
     else:
         model = (neighbors.KNeighborsRegressor if regression else neighbors.KNeighborsClassifier)(
             min(5, rows)

@@ -45,6 +45,8 @@ class NoisePlan:
     def __init__(self, X: Any, noise: Noise, repeats: int | None, seed: int, draws: Any = None) -> None:
         if not isinstance(noise, Noise):
             raise InputError(f"noise must be a Noise, such as Noise(sigma=0.01), but it is {noise!r}.")
+        if hasattr(X, "toarray"):
+            raise InputError("Noise cannot be added to a sparse matrix. Pass the raw rows, or X.toarray().")
         self.frame = check_frame(X)
         self.noise, self.seed = noise, seed
         check_whole("The seed", seed)

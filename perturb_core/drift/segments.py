@@ -88,7 +88,7 @@ def _conditions(sample: pd.DataFrame, position: int) -> Iterator[_Condition]:
     name, kind = quoted(series.name), column_kind(series)
     if series.isna().any():
         yield _Condition(position, f"{name} is missing", pd.Series.isna)
-    present = series.dropna()
+    present = series[series.abs() < np.inf].dropna() if kind == "number" else series.dropna()
     if kind == "category":
         for level in present.astype(str).value_counts().index[:_MOST_LEVELS]:
             yield _Condition(position, f"{name} is {quoted(level)}", lambda x, a=level: x.astype(str) == a)  # type: ignore[misc]
@@ -104,7 +104,7 @@ def _conditions(sample: pd.DataFrame, position: int) -> Iterator[_Condition]:
 
 def _digits(cut: float, sd: float) -> int:
     """Enough significant digits to place the cut within a hundredth of an SD."""
-    return 3 + int(np.clip(np.log10(abs(cut) / sd) + 0.5, 0, 9)) if cut and sd > 0 and np.isfinite(cut) else 3
+    return 3 + int(np.clip(np.log10(abs(cut) / sd) + 0.5, 0, 9)) if cut and sd > 0 else 3
 
 
 def _best_rule(matrix: np.ndarray, sizes: np.ndarray, available: np.ndarray) -> list[int]:

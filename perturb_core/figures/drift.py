@@ -14,7 +14,7 @@ from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, e
 
 HEIGHT = 320
 _MOST_FEATURES = 12
-_MOST_POINTS = 2_000
+_MOST_POINTS = 1_000
 _LONGEST_NAME = 32
 _SIGMA_UNITS = {
     "sd": "share of each column's SD",
@@ -132,24 +132,19 @@ def drift_sweep(
             line = {"color": colour, "dash": dash, "width": 1.5}
             hover = f"{name} at σ = %{{x:.3~r}}: %{{y:{shown}}}<extra></extra>"
             traces.append(go.Scatter(x=sigmas, y=y, name=name, mode="lines", line=line, hovertemplate=hover))
-    if levels[0].judged and levels[0].sigma:
-        traces.append(
-            _mark(levels[0].sigma, levels[0].judged.value, "Tested", GREEN, "circle-open", "top center")
-        )
+    # The axis stops at a few times the limit, so that the crossing is not squashed by the strongest noise.
+    ceiling = 4 * criterion.limit
+    if (tested := levels[0].judged) and levels[0].sigma:
+        mark = _mark(levels[0].sigma, tested.value, "Tested", GREEN, "circle-open", "top center")
+        if len(x) == 1 and tested.low is not None and tested.high is not None:
+            mark.error_y = {"array": [tested.high - tested.value], "arrayminus": [tested.value - tested.low]}
+        traces.append(mark)
+        ceiling = max(ceiling, 2 * (tested.high or tested.value))
     if breaking_point and breaking_point.side == "at":
         text = f"Breaks at {breaking_point.text}"
-        late = breaking_point.sigma**2 > x[0] * x[-1]
-        traces.append(
-            _mark(
-                breaking_point.sigma,
-                criterion.limit,
-                text,
-                RED,
-                "diamond",
-                "top left" if late else "bottom right",
-            )
-        )
-    top = 1.15 * max(np.nanmax([*values, *highs]), 1.3 * criterion.limit) or 1.0
+        place = "top left" if 3 * breaking_point.sigma > x[-1] else "bottom right"
+        traces.append(_mark(breaking_point.sigma, criterion.limit, text, RED, "diamond", place))
+    top = min(1.15 * max(np.nanmax([*values, *highs]), 1.3 * criterion.limit), ceiling) or 1.0
     return figure(
         *traces,
         title=title,

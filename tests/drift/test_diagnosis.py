@@ -59,3 +59,12 @@ def test_nothing_is_predicted_until_it_is_asked_for(textbook):
     calls = []
     test = perturbation_test(lambda X: calls.append(len(X)) or X[:, 0], textbook.X, noise=Noise([0.01, 0.1]))
     assert (test.verdict, len(test.summary), calls) == ("pass", 2, [30] * 21)
+
+
+def test_odd_columns_do_not_disturb_the_diagnosis(customers):
+    X = customers[0].assign(
+        ratio=lambda rows: rows["debt"].mask(rows["member"], np.inf),
+        tags=[["a"]] * 2000,
+        seen=pd.date_range("2020", periods=2000, tz="UTC"),
+    )
+    assert perturbation_test(lambda rows: rows["income"], X).diagnose().features[0].name == "income"

@@ -1,3 +1,5 @@
+import threading
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -5,7 +7,7 @@ import pytest
 import sklearn.base
 from sklearn.linear_model import LinearRegression
 
-from perturb_core import InputError, Noise, perturbation_test
+from perturb_core import Cancelled, InputError, Noise, perturbation_test
 from perturb_core.drift import (
     MODELS,
     ScoredElsewhere,
@@ -16,6 +18,7 @@ from perturb_core.drift import (
     perturbed_rows,
     training_drift,
 )
+from perturb_core.drift.models import fit_copy
 from perturb_core.sampling import generator, weight_factor
 
 
@@ -139,3 +142,15 @@ def test_training_drift_equals_weighted_least_squares(textbook):
     assert training_drift(LinearRegression(), *data, sigma=0).drift.mse == 0
     with pytest.raises(InputError, match="takes no row weights"):
         training_drift(make_model("neighbours", "regression"), *data)
+
+
+def test_a_forest_grown_in_steps_is_the_same_forest_and_can_be_stopped(textbook):
+    forest, data, stop = (
+        make_model("forest", "regression"),
+        (textbook.X_train, textbook.y_train),
+        threading.Event(),
+    )
+    stepped = fit_copy(forest, *data)
+    assert np.array_equal(stepped.predict(textbook.X), forest.fit(*data).predict(textbook.X))
+    with pytest.raises(Cancelled):
+        fit_copy(forest, *data, progress=lambda step: step.fraction > 0 and stop.set(), stop=stop)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import SVC
@@ -165,6 +166,7 @@ def test_a_faulty_model_gets_a_clear_error(X, answer, message):
         ({"model": LinearRegression()}, "NotFitted"),
         ({"model": "model.joblib"}, "fitted estimator"),
         ({"X_test": np.empty((0, 2))}, "no rows"),
+        ({"X_test": csr_matrix(np.eye(3))}, "sparse"),
         ({"y_test": [1, 2]}, "one for each row"),
         ({"y_test": ["a"] * 500}, "not numbers"),
         ({"repeats": 0}, "repeats"),
