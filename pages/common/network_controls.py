@@ -9,7 +9,6 @@ from pages.common import state
 from pages.common.controls import slider
 from pages.common.text import literal
 from perturb_core.network import Binning, Search
-from perturb_core.network.binning import MAX_BINS
 from perturb_core.network.limits import MAX_PARENTS
 from perturb_core.network.search import FREE_ALGORITHMS, TARGET_ALGORITHMS, Arc
 from perturb_core.report.network import network_columns
@@ -90,7 +89,7 @@ def _binning(name: str, opening: Binning, has_target: bool) -> Binning:
         "clusters, and the tree cuts where the target changes. A column of up to 10 values keeps them.",
     )
     help = "More bins keep more detail, but need more rows to show a relationship."
-    bins = slider("Bins", f"{name}-bins", 2, min(20, MAX_BINS), opening.bins, 1, help)
+    bins = slider("Bins", f"{name}-bins", 2, 20, opening.bins, 1, help)
     missing = _choice(
         "Missing values",
         f"{name}-missing",
@@ -103,7 +102,16 @@ def _binning(name: str, opening: Binning, has_target: bool) -> Binning:
 
 
 def _constraints(name: str, opening: Search, columns: list[str]) -> dict[str, Any]:
-    required, forbidden = _arc_editor(name, opening, columns)
+    with st.container(horizontal=True, gap="medium", width=650):
+        arcs, order = st.container(gap="xsmall"), st.container(gap="xsmall")
+    with arcs:
+        required, forbidden = _arc_editor(name, opening, columns)
+    with order:
+        max_parents, tiers = _limit_and_tiers(name, opening, columns)
+    return {"required": required, "forbidden": forbidden, "max_parents": max_parents, "tiers": tiers}
+
+
+def _limit_and_tiers(name: str, opening: Search, columns: list[str]) -> tuple[int | None, list[list[str]]]:
     limits = sorted({*range(1, MAX_PARENTS // 2 + 1), opening.max_parents or 0})
     with st.container(horizontal=True):
         max_parents = st.selectbox(
@@ -133,7 +141,7 @@ def _constraints(name: str, opening: Search, columns: list[str]) -> dict[str, An
         )
         for at in range(count)
     ]
-    return {"required": required, "forbidden": forbidden, "max_parents": max_parents, "tiers": tiers}
+    return max_parents, tiers
 
 
 def _arc_editor(name: str, opening: Search, columns: list[str]) -> tuple[list[Arc], list[Arc]]:
@@ -141,13 +149,13 @@ def _arc_editor(name: str, opening: Search, columns: list[str]) -> tuple[list[Ar
         state.keep(f"{name}-arcs", per_table=True)["key"],
         {"Required": list(opening.required), "Forbidden": list(opening.forbidden)},
     )
-    with st.container(horizontal=True, width=460):
+    with st.container(horizontal=True):
         arc = tuple(
             st.selectbox(
                 end,
                 columns,
                 None,
-                placeholder="Choose a variable",
+                placeholder="Variable",
                 help=f"The variable that the arc {verb}.",
                 **state.keep(f"{name}-arc-{end}", per_table=True),
             )

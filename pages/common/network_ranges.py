@@ -73,6 +73,6 @@ def _ahead_of_the_page(part: Callable[[], Setting]) -> Setting:
 @lru_cache(maxsize=64)
 def _range_figure(draw: Callable[[Any, int], go.Figure], setting: Schedule | Coefficient) -> go.Figure:
     # Plotly lays a chart out again for each margin that it has to measure.
-    axis = {"automargin": False, "fixedrange": True}
-    margin = {"l": 48, "b": 44, "autoexpand": False}
+    axis = {"automargin": False, "fixedrange": True, "title": {"standoff": 11}}
+    margin = {"l": 56, "b": 48, "autoexpand": False}
     return draw(setting, HEIGHT).update_layout(xaxis=axis, yaxis=axis, margin=margin)

@@ -73,7 +73,7 @@ def _explore(findings: NetworkFindings, result: NetworkResult | None) -> None:
             findings.nodes,
             None,
             placeholder="Choose a variable, or click one",
-            help="Shows this variable's probability table under the graph.",
+            help="Shows this variable's probability table, and picks out its arcs.",
             width=280,
             **picker,
         )
@@ -95,6 +95,11 @@ def _explore(findings: NetworkFindings, result: NetworkResult | None) -> None:
             if "customdata" in point:
                 st.session_state[picker["key"]] = findings.nodes[point["customdata"][0]]
 
+    with st.container():
+        if chosen is not None and network is not None:
+            show_probabilities(network, chosen)
+        elif chosen is not None:
+            st.info(_RUN_AGAIN)
     graph = _graph(findings.nodes, arcs, reference, findings.target, blanket, chosen)
     with st.container(border=True, gap="xsmall"):
         st.markdown(literal(description or blanket_sentence(findings)))
@@ -104,10 +109,6 @@ def _explore(findings: NetworkFindings, result: NetworkResult | None) -> None:
         st.caption(
             f"{NOT_A_CAUSE} The wider it is, the more the network would lose without it (its arc force)."
         )
-    if chosen is not None and network is not None:
-        show_probabilities(network, chosen)
-    elif chosen is not None:
-        st.info(_RUN_AGAIN)
 
 
 def _stepper(result: NetworkResult) -> tuple[Network, str]:

@@ -20,8 +20,8 @@ from perturb_core.tables.wording import listed, quoted
 WATCHED = 6
 MOST_TABLE_ROWS = 2_000
 _FORMAT_USES = {
-    ".bif": "Plain text with the probabilities, for bnlearn, pgmpy and pyAgrum.",
-    ".xml": "XML with the probabilities, for pgmpy, pyAgrum and Weka.",
+    ".bif": "Plain text with the probabilities, for pgmpy, pyAgrum and others.",
+    ".xml": "XML with the probabilities, which keeps names as they are.",
     ".xdsl": "GeNIe's format, with the probabilities.",
     ".dot": "The graph alone, for Graphviz.",
     ".csv": "The arcs and their forces, for a spreadsheet.",

@@ -43,7 +43,7 @@ def curves_figure(
         hovermode="closest",
         legend={"font": {"size": 11}, "itemwidth": 30},
         xaxis={"range": ends, "dtick": 1 if iterations < 10 else None},
-        yaxis={"tickformat": ",.9~r"},
+        yaxis={"tickformat": ",.9~r", "title": {"standoff": 14}},
     )
 
 

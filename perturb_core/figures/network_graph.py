@@ -14,12 +14,12 @@ from perturb_core.figures.network_layout import Layout, lay_out_graph
 from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, empty, faded, figure, label
 
 MAX_NODES = 100
-MAX_LINKS = 250
+MAX_LINKS = 130
 _LINE_LETTERS = 16
 # Solid and light, so that the same dark text reads on them in both themes.
 _FILLS = {GREY: "#eceff3", BLUE: "#b5d9f5", ORANGE: "#ffcf70"}
 _TEXT = "#1b2533"
-_GROUP_COLOURS = (GREEN, PURPLE, RED, BLUE)
+_GROUP_COLOURS = (BLUE, ORANGE, PURPLE, GREEN)
 
 
 @dataclass(frozen=True)
@@ -106,19 +106,19 @@ def graph_figure(
         for at, (node, box, colour) in enumerate(zip(shown, boxes, roles, strict=True))
     ]
     if caption:
-        corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "yanchor": "top"}
+        corner = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "yanchor": "top"}
         notes.append({"text": label(caption), "showarrow": False, **corner})
-    top, bottom, extent = 60 if title else 32, 26 if caption else 4, float(y.max() + thickness[-1] / 2)
+    top, first, last = 60 if title else 32, -36 if caption else -8, float(y.max() + thickness[-1] / 2 + 8)
     return figure(
         *keys,
         *_link_traces(drawn, colours, chosen),
         points,
         title=title,
-        height=round(extent + 16 + top + bottom),
+        height=round(top + last - first),
         annotations=notes,
-        margin={"l": 0, "r": 0, "t": top, "b": bottom, "autoexpand": False},
+        margin={"l": 0, "r": 0, "t": top, "b": 0, "autoexpand": False},
         xaxis={"visible": False, "range": [0, width], "fixedrange": True},
-        yaxis={"visible": False, "range": [extent + 8, -8], "fixedrange": True},
+        yaxis={"visible": False, "range": [last, first], "fixedrange": True},
         legend={"itemclick": False, "itemdoubleclick": False},
         showlegend=True,
         hovermode="closest",
@@ -143,10 +143,13 @@ def _nearest(nodes: Sequence[Any], links: Sequence[Link], centre: Any) -> tuple[
                 order[node] = None
                 queue += around[node]
     inside = [link for link in strongest if link.parent in order and link.child in order]
-    kept = set(sorted(inside, key=lambda link: centre not in (link.parent, link.child))[:MAX_LINKS])
+    # Each variable keeps its strongest link, so that none looks unrelated.
+    main = set({end: link for link in reversed(inside) for end in (link.parent, link.child)}.values())
+    ranked = sorted(inside, key=lambda link: (centre not in (link.parent, link.child), link not in main))
+    kept = set(ranked[:MAX_LINKS])
     first = next(iter(order))
     parts = [f"the {len(order)} of {len(nodes):,} variables nearest to {first}"] * (len(order) < len(nodes))
-    parts += [f"the {len(kept)} strongest of {len(inside):,} arcs"] * (len(kept) < len(inside))
+    parts += [f"the {len(kept)} main ones of {len(inside):,} arcs"] * (len(kept) < len(inside))
     caption = f"Showing {', and '.join(parts)}."
     return [node for node in nodes if node in order], [link for link in links if link in kept], caption
 
@@ -259,7 +262,7 @@ def _link_traces(
     heads = []
     for link, curve in drawn:
         width = round(2 * (1 + 4 * float(np.clip(link.strength, 0, 1)))) / 2
-        colour = BLUE if chosen in (link.parent, link.child) and not link.group else colours[link.group]
+        colour = BLUE if chosen in (link.parent, link.child) and len(colours) == 1 else colours[link.group]
         if link.directed:
             size = 9.5 + 1.7 * width
             # The line ends inside the head, where a wide one cannot blunt the tip.

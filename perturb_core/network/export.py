@@ -192,6 +192,6 @@ FORMATS: Mapping[str, Format] = MappingProxyType(
         ".xml": Format("XMLBIF", _xmlbif, _one_line, _one_line),
         ".xdsl": Format("XDSL", _xdsl, _one_line, _one_line),
         ".dot": Format("DOT", _dot, _one_line),
-        ".csv": Format("Arc CSV", _arc_csv, str),
+        ".csv": Format("arc CSV", _arc_csv, str),
     }
 )

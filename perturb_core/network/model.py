@@ -22,12 +22,15 @@ from perturb_core.tables.wording import listed
 
 
 class NetworkModel(BaseEstimator):
-    """Takes raw DataFrames. The bins, the arcs and the tables come from what `fit` is given alone."""
+    """Takes raw DataFrames. The bins, the arcs and the tables come from what `fit` is given alone.
+
+    The search's target stands for `y`, whatever its name.
+    """
 
     def __init__(
         self,
         task: str = "regression",
-        search: Search = Search(),
+        search: Search = Search("augmented-naive", target="y"),
         binning: Binning = Binning(),
         coefficient: float = 1.0,
         seed: int = 0,
