@@ -9,8 +9,9 @@ from pages.common.stability_coefficients import show_coefficients
 from pages.common.stability_controls import stability_controls
 
 heading("Stability", "Which relationships hold? Those that come back whenever the data is drawn again.")
-controls, status = st.columns(2, vertical_alignment="center")
-with controls, technical("stability"), st.container(horizontal=True):
+with st.container(horizontal=True, vertical_alignment="center"):
+    controls, status = technical("stability", horizontal=True, width="content"), st.container()
+with controls:
     settings = stability_controls()
 arcs, coefficients = st.tabs(
     ["Relationships", "Coefficient analysis"], key=state.keep("stability-tab")["key"], on_change="rerun"

@@ -131,7 +131,7 @@ def heat_map_figure(relationships: Sequence[Relationship], nodes: Sequence[str])
         y="From",
         height=max(460, 180 + 14 * len(names)),
         xaxis={**axis, "tickangle": -45},
-        yaxis={**axis, "autorange": "reversed"},
+        yaxis={**axis, "autorange": "reversed", "title": {"standoff": 18}},
     )
 
 

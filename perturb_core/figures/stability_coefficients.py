@@ -111,4 +111,13 @@ def _along_coefficient(
     for trace in traces:
         trace.showlegend = len(traces) > 1
     x = "Structural coefficient α (higher is stricter)"
-    return figure(*traces, x=x, height=height, xaxis=axis, shapes=[suggestion], showlegend=True, **options)
+    return figure(
+        *traces,
+        x=x,
+        height=height,
+        xaxis=axis,
+        yaxis_title_standoff=18,
+        shapes=[suggestion],
+        showlegend=True,
+        **options,
+    )

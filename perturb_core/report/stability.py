@@ -77,7 +77,7 @@ class StabilityFindings:
             )
         if likely := sum(LIKELY <= found.presence < HOLDS for found in self.relationships):
             sentences.append(
-                f"{likely:,} more came back in {LIKELY:.0%} to {HOLDS:.0%} of the copies: likely, not firm."
+                f"Likely but not firm, at {LIKELY:.0%} to {HOLDS:.0%}: {counted(likely, 'relationship')}."
             )
         if self.resampling.method != "bootstrap":
             sentences.append(
