@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.common import frame, server
+from pages.common import server, text, warm_up
 
 
 def main() -> None:
@@ -14,9 +14,14 @@ def main() -> None:
         st.Page("pages/stability.py", title="Stability"),
         st.Page("pages/report.py", title="Report"),
     ]
-    with frame.around_page():
-        st.navigation(pages, position="top").run()
+    page = st.navigation(pages, position="top")
+    # Imported late, so that the server answers the browser while pandas is still loading.
+    warm_up.wait_for_pages()
+    from pages.common.frame import around_page
+
+    with around_page():
+        page.run()
 
 
 # As an App, a deep link goes through the router even on a fresh server.
-app = st.App(main, lifespan=server.lifespan, on_script_error=frame.show_input_error)
+app = st.App(main, lifespan=server.lifespan, on_script_error=text.show_input_error)

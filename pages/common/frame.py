@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.common import server, state, warm_up
-from pages.common.text import literal
+from pages.common.text import literal, show_input_error
 from perturb_core.errors import InputError
 
 _STYLE = """
@@ -62,9 +62,3 @@ def plain_errors() -> Iterator[None]:
         yield
     except InputError as error:
         show_input_error(error)
-
-
-def show_input_error(error: Exception) -> bool:
-    if isinstance(error, InputError):
-        st.error(literal(error))
-    return isinstance(error, InputError)

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pages.common import state
 from pages.common.frame import technical
+from pages.common.server import take_bytes
 from pages.common.text import literal
 from perturb_core.errors import InputError
 from perturb_core.report.document import report_html
@@ -80,7 +81,7 @@ def _uploader(label: str, help: str, take: Callable[[bytes], None], limit: int |
         if file := st.session_state[key]:
             st.session_state["report-uploads"] += 1
             try:
-                take(file.getvalue())
+                take(take_bytes(file))
             except InputError as error:
                 st.session_state["report-fault"] = str(error)
 

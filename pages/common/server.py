@@ -1,57 +1,93 @@
-"""What runs for as long as the server does: the warm-up, and the clearing of closed tabs."""
+"""What runs for as long as the server does: the warm-up, and the giving back of memory."""
 
 import asyncio
 import gc
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import warm_up
-from pages.common.state import Workspace
+
+if TYPE_CHECKING:
+    from pages.common.state import Workspace
 
 # A dropped connection looks like a closed tab, so it gets a little time to come back.
 STOP_AFTER_SECONDS = 2.0
 FORGET_AFTER_SECONDS = 30.0
+# A garbage collection halts every page for a moment, so it waits for a lull, but not for ever.
+LULL_SECONDS = 3.0
+MOST_SECONDS_UNCOLLECTED = 30.0
+# Pages wait for the interpreter many times over while a job holds it. The default is 5 ms each time.
+SWITCH_SECONDS = 0.001
 
-_last_seen: dict[str, tuple[Workspace, float]] = {}
+
+@dataclass
+class _Tab:
+    space: "Workspace"
+    drawn: float
+    connected: float
 
 
-def watch_tab(space: Workspace) -> None:
+_tabs: dict[str, _Tab] = {}
+
+
+def watch_tab(space: "Workspace") -> None:
     if context := get_script_run_ctx():
-        _last_seen[context.session_id] = space, time.monotonic()
+        _tabs[context.session_id] = _Tab(space, time.monotonic(), time.monotonic())
+
+
+def take_bytes(file: UploadedFile) -> bytes:
+    """An upload's content. Streamlit would hold its own copy until the session ends."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    return file.getvalue()
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    sys.setswitchinterval(SWITCH_SECONDS)
     warm_up.start()
     clearing = asyncio.create_task(_keep_clearing())
     yield
     clearing.cancel()
-    for space, _seen in list(_last_seen.values()):
-        space.stop_jobs()
+    for tab in list(_tabs.values()):
+        tab.space.stop_jobs()
 
 
 async def _keep_clearing() -> None:
+    """Each run of a page leaves reference cycles, which keep replaced tables and results alive."""
+    collected = cleared = waiting_since = time.monotonic()
     while True:
         await asyncio.sleep(0.5)
-        if _clear_closed_tabs():
+        now = time.monotonic()
+        if _clear_closed_tabs(now):
+            cleared = now
+        changed = max([cleared, *(tab.drawn for tab in list(_tabs.values()))])
+        if changed <= collected:
+            waiting_since = now
+        elif now - changed > LULL_SECONDS or now - waiting_since > MOST_SECONDS_UNCOLLECTED:
             gc.collect()
+            collected = waiting_since = now
 
 
-def _clear_closed_tabs() -> bool:
+def _clear_closed_tabs(now: float) -> bool:
     """Streamlit by itself keeps a closed tab's session until some later visitor pushes it out."""
-    now, cleared = time.monotonic(), False
-    for session, (space, seen) in list(_last_seen.items()):
+    cleared = False
+    for session, tab in list(_tabs.items()):
         if runtime.get_instance().is_active_session(session):
-            _last_seen[session] = space, now
-        elif now - seen > FORGET_AFTER_SECONDS:
-            del _last_seen[session]
+            tab.connected = now
+        elif now - tab.connected > FORGET_AFTER_SECONDS:
+            del _tabs[session]
             runtime.get_instance().close_session(session)
             cleared = True
-        elif now - seen > STOP_AFTER_SECONDS:
-            space.stop_jobs()
+        elif now - tab.connected > STOP_AFTER_SECONDS:
+            tab.space.stop_jobs()
     return cleared

@@ -1,6 +1,7 @@
 """What one browser tab holds: its table, its jobs and what they found."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
@@ -57,9 +58,15 @@ class Workspace:
                 job.worker.stop.set()
 
 
+@cache
+def opening_example() -> Dataset:
+    """The only table that tabs share."""
+    return load_example(DEFAULT_EXAMPLE)
+
+
 def workspace() -> Workspace:
     if "workspace" not in st.session_state:
-        st.session_state.workspace = Workspace(load_example(DEFAULT_EXAMPLE))
+        st.session_state.workspace = Workspace(opening_example())
     return st.session_state.workspace
 
 

@@ -2,6 +2,10 @@
 
 import re
 
+import streamlit as st
+
+from perturb_core.errors import InputError
+
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji and arrows of these even when they are escaped.
 _BEYOND_ESCAPING = re.compile(r"://|www\.|@|:\S+:|--|->|<-|[<>~]=", re.IGNORECASE)
@@ -10,6 +14,12 @@ _BEYOND_ESCAPING = re.compile(r"://|www\.|@|:\S+:|--|->|<-|[<>~]=", re.IGNORECAS
 def literal(text: object) -> str:
     """Markdown that shows `text` as it is, on one line: a name, or a whole sentence with names in it."""
     return " ".join(_literal_word(word) for word in str(text).split())
+
+
+def show_input_error(error: Exception) -> bool:
+    if isinstance(error, InputError):
+        st.error(literal(error))
+    return isinstance(error, InputError)
 
 
 def _literal_word(word: str) -> str:

@@ -1,20 +1,30 @@
-"""Loads the slow libraries and compiles the kernels in the background, once for the whole server."""
+"""Loads the libraries and compiles the kernels in the background, once for the whole server."""
 
 import logging
+import pkgutil
 import threading
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 
-# Importing holds the interpreter, so it waits for the first page, but not for ever.
+# Importing holds the interpreter, so the slow part waits for the first page, but not for ever.
 FIRST_PAGE_SECONDS = 8.0
-SLOW_MODULES = ["scipy.special", "sklearn.ensemble", "perturb_core.drift"]
 
 first_page_drawn = threading.Event()
+_pages = threading.Event()
 _libraries = threading.Event()
 _kernels = threading.Event()
 
 
+@cache
 def start() -> None:
     threading.Thread(target=_prepare, name="perturb-warm-up", daemon=True).start()
+
+
+def wait_for_pages() -> None:
+    """The pages' code loads while the browser loads its own."""
+    start()
+    _pages.wait()
 
 
 def needed(kernels: bool) -> threading.Event:
@@ -30,15 +40,19 @@ def explanation(awaited: threading.Event) -> str:
 
 
 def _prepare() -> None:
-    first_page_drawn.wait(FIRST_PAGE_SECONDS)
     try:
-        for name in SLOW_MODULES:
-            import_module(name)
+        for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
+            import_module(module.name)
+        import_module("scipy.special")
+        import_module("pages.common.state").opening_example()
+        _pages.set()
+        first_page_drawn.wait(FIRST_PAGE_SECONDS)
+        import_module("sklearn.ensemble")
         _libraries.set()
         import_module("perturb_core.network").warm_up()
     except Exception:
-        # The job that needs the broken part will fail in turn, and say so on its page.
+        # The page or job that needs the broken part will fail in turn, and say so.
         logging.getLogger(__name__).exception("The warm-up failed")
     finally:
-        _libraries.set()
-        _kernels.set()
+        for stage in (_pages, _libraries, _kernels):
+            stage.set()

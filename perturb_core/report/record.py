@@ -1,5 +1,6 @@
 """The record of a run: which data, which settings and what was found. A report or a saved run shows one."""
 
+import hashlib
 import platform
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -63,12 +64,13 @@ class DataRecord:
         elif source is None:
             source = self.path
         assert source is not None
-        table = read_table(source, **options)
-        if table.digest != self.digest:
+        # Before reading, because the run's options may make no sense of another file.
+        if (digest := _digest(source)) != self.digest:
             raise InputError(
-                f"The data has changed: its digest starts with {table.digest[:12]}, but the run was made on "
+                f"The data has changed: its digest starts with {digest[:12]}, but the run was made on "
                 f"{quoted(self.name)} with digest {self.digest[:12]}. Use the original file."
             )
+        table = read_table(source, **options)
         if isinstance(source, Path):
             return Dataset(self.name, table, self.roles, Origin("path", str(source.resolve())))
         origin = origin if origin.kind == "example" else Origin("upload", self.name)
@@ -105,6 +107,18 @@ def record_run(dataset: Dataset, **parts: Part[Any, Any]) -> RunRecord:
         warnings=tuple(dataset.warnings) if "robustness" in parts else (),
     )
     return RunRecord(versions=dict(_versions()), data=data, format=FORMAT, **parts)
+
+
+def _digest(source: bytes | Path) -> str:
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    try:
+        if not source.is_file():
+            raise InputError(f"There is no file at {source}. Check the path.")
+        with source.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{source} cannot be opened: {error.strerror}. Check the path.") from None
 
 
 @cache
