@@ -5,13 +5,14 @@ import gc
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SessionState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import warm_up
@@ -42,6 +43,16 @@ _tabs: dict[str, _Tab] = {}
 def watch_tab(space: "Workspace") -> None:
     if context := get_script_run_ctx():
         _tabs[context.session_id] = _Tab(space, time.monotonic(), time.monotonic())
+        # This reaches into Streamlit. If a later version has moved things, the pages must still open.
+        with suppress(AttributeError):
+            _forget_vanished_widgets(context.session_state._state)
+
+
+def _forget_vanished_widgets(session: SessionState) -> None:
+    """Streamlit keeps the callbacks of every widget that it ever drew, and with them the tables they saw."""
+    widgets = session._new_widget_state
+    for gone in widgets.widget_metadata.keys() - widgets.states.keys() - session._old_state.keys():
+        widgets.widget_metadata.pop(gone, None)
 
 
 def take_bytes(file: UploadedFile) -> bytes:
