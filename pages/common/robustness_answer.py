@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.common import robustness_preview as preview
 from pages.common import state
 from pages.common.frame import technical
 from pages.common.jobs import POLL_SECONDS, collect, is_large, run_job
@@ -71,7 +72,14 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
         if job.worker:
             _follow(job)
         elif job.outcome and not (job.error and job.tried == settings):
-            _show(job.outcome.findings, _STALE if job.stale else None)
+            _show_or_preview(job.outcome.findings, _STALE if job.stale else None)
+            preview.allow(job)
+
+
+@st.fragment(key=preview.FRAGMENT)
+def _show_or_preview(findings: RobustnessFindings, caveat: str | None) -> None:
+    ahead = preview.take()
+    _show(ahead or findings, caveat, is_preview=ahead is not None)
 
 
 def is_complete(name: str) -> bool:
@@ -91,7 +99,7 @@ def _follow(job: state.Job) -> None:
         _show(job.outcome.findings, _STALE)
 
 
-def _show(findings: RobustnessFindings, caveat: str | None) -> None:
+def _show(findings: RobustnessFindings, caveat: str | None, is_preview: bool = False) -> None:
     box, icon, title = _VERDICTS[findings.verdict]
     word, _, rest = findings.sentence.partition(":")
     box(f"**{word}:** {literal(rest)}", icon=icon, title=f"{title} ({caveat})" if caveat else title)
@@ -107,7 +115,15 @@ def _show(findings: RobustnessFindings, caveat: str | None) -> None:
     )
     left, right = st.columns(2, gap="medium")
     with left:
-        chart(histogram_figure(findings, CHART_HEIGHT), "drift-histogram")
+        # Plotly lays a chart out again for each margin that it has to measure.
+        axis = {"automargin": False, "title": {"standoff": 11}}
+        margin = {"l": 64, "b": 48, "autoexpand": False}
+        histogram = histogram_figure(findings, CHART_HEIGHT).update_layout(
+            xaxis=axis, yaxis=axis, margin=margin
+        )
+        chart(histogram, "drift-histogram")
+    if is_preview:
+        preview.go_on_to_the_page()
     with right:
         chart(sweep_figure(findings, CHART_HEIGHT), "drift-sweep")
     with st.container(gap=None):

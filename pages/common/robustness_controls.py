@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.common import robustness_preview as preview
 from pages.common import state
 from pages.common.controls import schedule_sliders, slider
 from pages.common.frame import technical
@@ -43,13 +44,14 @@ def controls() -> tuple[str, RobustnessSettings]:
     first, *further = opening.noise.levels
     sigma = slider(
         "Noise σ",
-        "robustness-sigma",
+        preview.SLIDER,
         0.0,
         0.5,
         first,
         0.001,
         "How far off the inputs are. At 0.01, each column is disturbed by 1% of its usual variation (its "
         "SD). Choose about the size of the errors that you expect in real data.",
+        on_change=preview.on_release,
     )
     with technical("robustness-settings"):
         limit_place = st.container()

@@ -10,6 +10,7 @@ import streamlit as st
 
 from pages.common import state
 from pages.common.frame import technical
+from pages.common.server import take_bytes
 from pages.common.text import literal
 from perturb_core.drift import ScoredElsewhere, load_model
 from perturb_core.drift.elsewhere import KEY, check_export
@@ -21,7 +22,7 @@ from perturb_core.tables.spreadsheet import to_csv
 
 JOB = "robustness"
 FILE, ELSEWHERE = "file", "elsewhere"
-_SCORES, _UPLOADER = "robustness-scores", "robustness-scores-upload"
+_SCORES, _UPLOADS = "robustness-scores", "robustness-uploads"
 
 # The path comes from whoever started the server, never from a browser.
 _load_once = cache(load_model)
@@ -63,9 +64,14 @@ def _steps(settings: RobustnessSettings, uploaded: str | None) -> None:
     data = state.dataset()
     rows = check_export((len(data.frame), len(data.features)), settings.swept_noise, settings.repeats)
 
+    # Each upload is taken over, and a fresh uploader replaces the one that held it.
+    uploads = st.session_state.get(_UPLOADS, 0)
+    key = f"{_UPLOADS}-{uploads}"
+
     def keep_upload() -> None:
-        if file := st.session_state[_UPLOADER]:
-            st.session_state[_SCORES] = data.key, file.name, file.getvalue()
+        if file := st.session_state[key]:
+            st.session_state[_SCORES] = data.key, file.name, take_bytes(file)
+            st.session_state[_UPLOADS] = uploads + 1
             forget_own_result()
 
     first, second, third = st.columns([1, 1.2, 1.3], gap="medium")
@@ -86,9 +92,9 @@ def _steps(settings: RobustnessSettings, uploaded: str | None) -> None:
     third.file_uploader(
         "**3. Upload the predictions**",
         type=["csv", "tsv", "txt", "xlsx", "parquet"],
-        key=_UPLOADER,
+        key=key,
         on_change=keep_upload,
         help="A table, in any order of rows. It is only read, never run.",
     )
-    if uploaded and not st.session_state[_UPLOADER]:
+    if uploaded:
         third.caption(f"Using {literal(uploaded)}")
