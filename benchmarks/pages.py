@@ -1,6 +1,7 @@
 """How quickly the dashboard answers in Chromium, beside a trivial Streamlit page with one chart.
 
-Run it from the repository's root: python -m benchmarks.pages
+The trivial page collects garbage after each run, as Streamlit does by default. Its tuned twin does not,
+as Perturb does not. Run this from the repository's root: python -m benchmarks.pages
 """
 
 import argparse
@@ -15,6 +16,7 @@ import pandas as pd
 import psutil
 from playwright.sync_api import Browser
 
+from pages.common.server import LULL_SECONDS
 from tests.browser.driver import STREAMLIT, Server, Tab, chromium
 
 TRIVIAL_PAGE = """
@@ -28,7 +30,7 @@ x = np.linspace(0, 2, 140)
 st.plotly_chart(go.Figure(go.Scatter(x=x, y=np.exp(-0.5 * ((x - 1) / sigma) ** 2))), key="chart-trivial")
 """
 RANGE_CHART = "weight-factor"
-DRIFT_CHART, DRIFT_SLIDER = "drift-histogram", "Noise σ"
+DRIFT_CHART = "drift-histogram"
 
 # Resolves `window.repainted` to the milliseconds from the next release to a frame that shows new data.
 WATCH = """name => {
@@ -48,9 +50,13 @@ WATCH = """name => {
 }"""
 
 
-def drag(tab: Tab, slider: str, chart: str, pixels: int) -> float:
-    """Drag a slider with the mouse. Returns the seconds from its release to the repainted chart."""
-    thumb = tab.slider(slider).locator("xpath=../..")
+def drag(tab: Tab, chart: str, move: int) -> float:
+    """Drag σ with the mouse, a little further right than left so that no value comes twice.
+
+    Returns the seconds from its release to the repainted chart.
+    """
+    pixels = -17 if move % 2 else 19
+    thumb = tab.slider("Noise σ").locator("xpath=../..")
     thumb.hover()
     box = thumb.bounding_box()
     assert box is not None
@@ -62,13 +68,14 @@ def drag(tab: Tab, slider: str, chart: str, pixels: int) -> float:
     return tab.page.evaluate("window.repainted") / 1000
 
 
-def repaint_seconds(tab: Tab, slider: str, chart: str, moves: int) -> float:
-    """The median over moves that each start on a page at rest. The first move warms up."""
-    seconds = []
+def repaint_seconds(charts: list[tuple[Tab, str]], moves: int) -> list[float]:
+    """Each chart's median. The pages take turns, and each move starts at rest. The first one warms up."""
+    seconds: list[list[float]] = [[] for _ in charts]
     for move in range(moves + 1):
-        seconds.append(drag(tab, slider, chart, -17 if move % 2 else 20))
-        tab.idle()
-    return statistics.median(seconds[1:])
+        for (tab, chart), times in zip(charts, seconds, strict=True):
+            times.append(drag(tab, chart, move))
+            tab.idle()
+    return [statistics.median(times[1:]) for times in seconds]
 
 
 def launch_seconds(browser: Browser, command: list[str], address: str, chart: str) -> float:
@@ -93,32 +100,38 @@ def write_table(path: Path, megabytes: float, seed: int = 0) -> Path:
 
 
 def speed_rows(browser: Browser, folder: Path, moves: int, launches: int) -> Iterator[str]:
-    def row(measure: str, ours: float, trivial: float, target: float) -> str:
-        figures = f"{ours * 1000:,.0f} ms | {trivial * 1000:,.0f} ms | {ours / trivial:.2f} | {target:g}"
-        return f"| {measure} | {figures} | {'yes' if ours / trivial <= target else 'no'} |"
+    def row(measure: str, target: float, ours: float, trivial: float, tuned: float) -> str:
+        met = "yes" if ours / trivial <= target else "no"
+        times = " | ".join(f"{seconds * 1000:,.0f} ms" for seconds in (ours, trivial))
+        return f"| {measure} | {times} | {ours / trivial:.2f} | {target:g} | {met} | {ours / tuned:.2f} |"
 
-    yield "| Measure | Perturb | Trivial page | Ratio | Target | Met |\n|---|--:|--:|--:|--:|---|"
+    yield "| Measure | Perturb | Trivial page | Ratio | Target | Met | Ratio to the tuned trivial page |"
+    yield "|---|--:|--:|--:|--:|---|--:|"
     (folder / "trivial.py").write_text(TRIVIAL_PAGE, "utf-8")
-    trivial_command, command = [*STREAMLIT, str(folder / "trivial.py")], [*STREAMLIT, "app.py"]
-    with Server(trivial_command) as trivial_server, Server(command) as server:
-        trivial, tab = Tab(browser, trivial_server).open(), Tab(browser, server).open("/network")
+    command, tuned_command = [*STREAMLIT, "app.py"], [*STREAMLIT, str(folder / "trivial.py")]
+    trivial_command = [*tuned_command, "--runner.postScriptGC=true"]
+    with Server(command) as server, Server(trivial_command) as trivial, Server(tuned_command) as tuned:
+        tab = Tab(browser, server).open("/network")
+        others = [Tab(browser, other).open() for other in (trivial, tuned)]
 
-        def beside_trivial(slider: str, chart: str) -> tuple[float, float]:
-            ours = repaint_seconds(tab, slider, chart, moves)
-            return ours, repaint_seconds(trivial, "Noise σ", "trivial", moves)
+        def beside_trivial(chart: str) -> list[float]:
+            return repaint_seconds([(tab, chart), *((other, "trivial") for other in others)], moves)
 
-        yield row("Slider to range chart, example", *beside_trivial("Noise σ", RANGE_CHART), 1.5)
+        yield row("Slider to range chart, example", 1.5, *beside_trivial(RANGE_CHART))
         tab.go("Robustness")
-        yield row("σ to drift histogram, example", *beside_trivial(DRIFT_SLIDER, DRIFT_CHART), 3)
+        yield row("σ to drift histogram, example", 3, *beside_trivial(DRIFT_CHART))
         tab.go("Data").upload(write_table(folder / "large.csv", 100)).go("Network")
-        yield row("Slider to range chart, 100 MB table", *beside_trivial("Noise σ", RANGE_CHART), 1.5)
-        tab.context.close()
-        trivial.context.close()
+        yield row("Slider to range chart, 100 MB table", 1.5, *beside_trivial(RANGE_CHART))
+        for done in (tab, *others):
+            done.context.close()
     if launches:
-        starts = [(command, "/network", RANGE_CHART), (trivial_command, "/", "trivial")]
+        starts = [
+            (command, "/network", RANGE_CHART),
+            (trivial_command, "/", "trivial"),
+            (tuned_command, "/", "trivial"),
+        ]
         times = [[launch_seconds(browser, *start) for start in starts] for _ in range(launches)]
-        ours, theirs = np.median(times, axis=0)
-        yield row("Launch to first chart", ours, theirs, 1.5)
+        yield row("Launch to first chart", 1.5, *np.median(times, axis=0))
 
 
 def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
@@ -129,8 +142,8 @@ def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
             tab.go("Data").upload(write_table(folder / "upload.csv", 5, seed=upload))
             tab.go("Robustness").go("Network")
             for move in range(10):
-                drag(tab, "Noise σ", RANGE_CHART, -20 if move % 2 else 20)
-            tab.idle()
+                tab.slide("Noise σ", -1 if move % 2 else 1, jobs=False)
+            tab.idle().page.wait_for_timeout(1000 * (LULL_SECONDS + 1))
             if upload == 1 or upload % 5 == 0:
                 megabytes = psutil.Process(server.process.pid).memory_info().rss / 1e6
                 yield f"| {upload} | {10 * upload} | {megabytes:,.0f} MB |"

@@ -14,7 +14,7 @@ from perturb_core.drift import MODELS, ScoredElsewhere, load_model
 from perturb_core.errors import InputError
 from perturb_core.files import write_atomically
 from perturb_core.network.export import format_suffix
-from perturb_core.report.document import MEASURES_SHOWN, cell_text, write_report
+from perturb_core.report.document import write_report
 from perturb_core.report.network import run_network
 from perturb_core.report.network_summary import network_sentences
 from perturb_core.report.record import Part, RunRecord, record_run
@@ -23,6 +23,7 @@ from perturb_core.report.robustness import run_robustness
 from perturb_core.report.robustness_models import NETWORK, OWN
 from perturb_core.report.robustness_studies import rows_to_score
 from perturb_core.report.saved import as_plain, load_run, save_run
+from perturb_core.report.tables import tables
 from perturb_core.tables import Dataset, read_table
 from perturb_core.tables.spreadsheet import to_csv
 
@@ -58,10 +59,10 @@ def learn(options: Namespace) -> str:
         return "done"
     say(*network_sentences(findings))
     say(f"Score: {findings.score:,.1f} {findings.unit} (plain learner: {findings.baseline_score:,.1f}).")
-    _print_table(findings.arc_table)
+    _print_table(record, "arcs")
     if record.stability:
         say("", record.stability.findings.headline, *record.stability.findings.details)
-        _print_table(record.stability.findings.table)
+        _print_table(record, "relationships")
     return "done"
 
 
@@ -104,7 +105,7 @@ def test(options: Namespace) -> str:
         say(findings.breaking_point.sentence)
     if diagnosis := findings.diagnosis:
         say(diagnosis.sentence, *(segment.sentence for segment in diagnosis.segments))
-    _print_table(findings.summary.sort_values("sigma").filter(MEASURES_SHOWN).dropna(axis=1, how="all"))
+    _print_table(record, "drift")
     return findings.verdict
 
 
@@ -178,6 +179,7 @@ def _print_json(plain: dict[str, Any], job: str, **more: Any) -> None:
     say(json.dumps(plain[job]["findings"] | more | about))
 
 
-def _print_table(frame: pd.DataFrame) -> None:
-    if len(frame):
-        say("", *frame.map(lambda cell: printable(cell_text(cell))).to_string(index=False).split("\n"))
+def _print_table(record: RunRecord, name: str) -> None:
+    table = next(table for table in tables(record) if table.name == name)
+    if len(table.frame):
+        say("", table.title, *table.text.map(printable).to_string(index=False).split("\n"))

@@ -11,6 +11,7 @@ from perturb_core.errors import InputError
 from perturb_core.files import write_atomically
 from perturb_core.report.record import FORMAT, RunRecord
 from perturb_core.report.summary import cards
+from perturb_core.report.tables import tables
 from perturb_core.tables import Origin
 from perturb_core.tables.wording import quoted
 
@@ -72,10 +73,11 @@ def run_from_json(content: bytes) -> RunRecord:
         # What cannot be written or shown is refused here, and not later on some page.
         run_to_json(record)
         cards(record)
+        list(tables(record))
     except ValidationError as error:
         first = error.errors()[0]
         raise _damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg'].rstrip('.')}") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+    except Exception:
         raise _damaged("its results do not fit together") from None
     if not record.parts:
         raise _damaged("it holds no results")

@@ -92,8 +92,8 @@ def _verdict_gist(findings: RobustnessFindings, noise: Noise) -> str:
         return findings.sentence
     drift, value = level.drift, criterion.show(level.judged.value)
     effect = {
-        "relative_move": f"a prediction typically moves by {number(drift.rms)}, or {value} of the usual spread",
-        "rms": f"a prediction typically moves by {value}",
+        "relative_move": f"predictions typically move by {number(drift.rms)}, or {value} of their spread",
+        "rms": f"predictions typically move by {value}",
         "flip_rate": f"{value} of the rows predicted {quoted(drift.worst_class)}, the worst group, flip",
         "beyond_tolerance": f"{value} of the predictions move by more than {number(drift.tolerance)}",
     }[criterion.measure]

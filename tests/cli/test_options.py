@@ -69,7 +69,8 @@ def test_the_help_loads_no_slow_library():
 
 def test_every_option_of_learn_reaches_its_setting():
     network, stability = learn(
-        "--algorithm order --score bic --require a b --forbid c d --forbid d c --max-parents 2 --tier a --tier b c "
+        "--algorithm order --score bic --require a b --forbid c d --forbid d c --max-parents 2 "
+        "--tier a --tier b c "
         "--bins 3 --binning width --gaps drop --sigma 0.7 --decay 0.5 --final-sigma 0.1 --iterations 9 "
         "--coefficient 2 --coefficient-sd 0 --coefficient-bounds 1 3 --no-refine --seed 4 --replicates 7 "
         "--resampling jackknife --leave-out 0.2 --replicate-sigma 0.3 --replicate-coefficient-sd 0.5"
@@ -86,10 +87,10 @@ def test_every_option_of_learn_reaches_its_setting():
 def test_every_option_of_test_reaches_its_setting():
     columns = {"a": ColumnNoise(frozen=True), "b": ColumnNoise(2, -1, 5, kind="whole")}
     assert robustness(
-        "--model forest --task regression --test-size 0.2 --split-seed 1 --sigma 0 --scale percent --correlated "
-        "--category-rate 0.1 --freeze a --noise-size b 2 --noise-bounds b -1 5 --noise-kind b whole --repeats 3 "
-        "--seed 5 --sweep-sigma 0.3 --decay 1 --final-sigma 0 --levels 4 --measure rms --limit 7 --tolerance 2 "
-        "--cutoff -3"
+        "--model forest --task regression --test-size 0.2 --split-seed 1 --sigma 0 --scale percent "
+        "--correlated --category-rate 0.1 --freeze a --noise-size b 2 --noise-bounds b -1 5 "
+        "--noise-kind b whole --repeats 3 --seed 5 --sweep-sigma 0.3 --decay 1 --final-sigma 0 --levels 4 "
+        "--measure rms --limit 7 --tolerance 2 --cutoff -3"
     ) == RobustnessSettings(
         "forest",
         "regression",
@@ -109,8 +110,9 @@ def test_every_option_of_test_reaches_its_setting():
 def test_reading_options_and_roles_reach_the_dataset(perturb):
     dataset = read_dataset(
         parse(
-            "test shop.csv --encoding cp1252 --separator , --decimal . --header-row 1 --missing west --month-first "
-            "--kind price category --target spend --weight visits --counts --ignore member --include price"
+            "test shop.csv --encoding cp1252 --separator , --decimal . --header-row 1 --missing west "
+            "--month-first --kind price category --target spend --weight visits --counts --ignore member "
+            "--include price"
         )
     )
     assert dataset.table.options == ReadOptions(
