@@ -7,7 +7,7 @@ import pandas as pd
 
 from perturb_core.tables.dates import Layout, layout, parse_dates
 from perturb_core.tables.evidence import FEW, Column, named_like_date
-from perturb_core.tables.wording import quoted
+from perturb_core.tables.wording import listed, quoted
 
 _MOST_TIMES_AS_LABELS = 100
 _FIRST = {True: "day", False: "month"}
@@ -32,14 +32,14 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
     order = max(counts, key=counts.__getitem__)
     strays = np.isnat(readings[order]) & ~cells.per_value(column.gaps)
     read, lost = counts[order], cells.count(strays)
+    times_only = not any("year" in each.spans for each in found)
     if not read or (column.kind is None and lost > max(0.05 * read, read >= FEW)):
-        if read >= lost > 0 or (unordered and chosen_order is not None and lost):
+        if (read >= lost > 0 and not times_only) or (unordered and chosen_order is not None and lost):
             column.caution(
                 f"read as a category, because {quoted(cells.texts(strays, 1)[0])} ({column.first(strays)}) "
                 "does not fit the dates. Correct the file or the date order, or make the column a date."
             )
         return None
-    times_only = not any("year" in each.spans for each in found)
     if times_only and column.kind is None and len(pd.unique(readings[order])) <= _MOST_TIMES_AS_LABELS:
         return None
     column.note_gaps(strays, "date")
@@ -53,6 +53,10 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
             column.note("read two-digit years as 1969 to 2068.")
         if any(each.side for each in found):
             column.note("converted times to UTC.")
+        if zones := sorted({each.zone for each in found} - {""}):
+            column.note(f"dropped {listed(zones)}, and kept the local times.")
+        if unordered and order and all(each.short_year for each in found):
+            _doubt_year_last(column, readings[order])
         return cells.expand(readings[order])
 
     if len(counts) == 2 and counts[True] == counts[False]:
@@ -82,3 +86,13 @@ def _settle_order(column: Column, found: list[Layout], readings: dict[bool, np.n
             "If this is wrong, set the date order."
         )
     return order
+
+
+def _doubt_year_last(column: Column, moments: np.ndarray) -> None:
+    """24-01-31 may be year first. It then shows as few days of the month, in many years from 2001 to 2031."""
+    known = pd.DatetimeIndex(moments).dropna()
+    if known.day.nunique() < known.year.nunique() and known.year.min() > 2000 and known.year.max() < 2032:
+        column.caution(
+            f"took the last number of {quoted(column.cells.texts(~np.isnat(moments), 1)[0])} as the year. "
+            "If the year comes first, save the file with four-digit years."
+        )

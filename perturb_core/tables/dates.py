@@ -29,7 +29,7 @@ _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d{1,6})\d*)?)?"
     r"(?:\s*(?P<half>[ap])\.?m\.?)?"
 )
-_ZONE = r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<side>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
+_ZONE = r"\s*(?:Z|UTC|GMT|(?P<zone>(?-i:[A-Z]{2,3}T|MES?Z)))?\s*(?:(?P<side>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
 _DAYS = (
     r"(?P<year>\d{4})(?P<gap>[-/.])\s?(?P<month>\d\d?)(?P=gap)\s?(?P<day>\d\d?)\.?",
     r"(?P<year>\d{4})\s?[年년]\s?(?P<month>\d\d?)\s?[月월]\s?(?P<day>\d\d?)\s?[日일]",
@@ -47,7 +47,7 @@ _PATTERNS = tuple(
     for pattern in (
         *(rf"{_WEEKDAY}{day}(?:(?:[T:_-]|,?\s+(?:at\s)?){_CLOCK}{_ZONE})?" for day in _DAYS),
         rf"{_WEEKDAY}{_NAME}\s+{_DAY}\s{_CLOCK}{_ZONE}\s(?P<year>\d{{4}})",
-        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)T(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)Z?",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)T?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)Z?",
         r"(?P<year>\d{4})[-/M](?P<month>\d\d)",
         r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
         rf"{_NAME}(?:[-/\s]|,\s)?(?P<year>\d{{4}}|(?<=-)\d\d)",
@@ -74,6 +74,7 @@ class Layout:
     half: str
     side: int
     """The sign of the offset from UTC."""
+    zone: str
     dotted: bool
 
     @property
@@ -99,7 +100,14 @@ def layout(shape: str) -> Layout | None:
                 start = len(shape[: shape.index(text) + match.start(name)].encode())
                 spans[name] = range(start, start + len(parts[name]))
         side = {"+": 1, "-": -1}.get(parts.get("side") or "", 0)
-        return Layout(spans, month, (parts.get("half") or "").lower(), side, parts.get("gap") == ".")
+        return Layout(
+            spans,
+            month,
+            (parts.get("half") or "").lower(),
+            side,
+            parts.get("zone") or "",
+            parts.get("gap") == ".",
+        )
     return None
 
 

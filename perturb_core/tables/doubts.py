@@ -18,12 +18,23 @@ _FIRST_DAY, _LAST_DAY = 20_000, 60_000
 def point_out_doubts(frame: pd.DataFrame, markers: list[str], notes: Notes) -> None:
     """`markers` are those that the file uses for missing numbers."""
     suspects = sorted(_GAP_LABELS.union(markers) - _REAL_ANSWERS)
+    if frame.shape[1] == 1:
+        _doubt_separator(frame.iloc[:100, 0], notes)
     for name in frame.columns:
         series = frame[name]
         if isinstance(series.dtype, pd.CategoricalDtype):
             _doubt_labels(name, series.cat.categories, suspects, notes)
         elif column_kind(series) == "number":
             _doubt_numbers(name, series, notes)
+
+
+def _doubt_separator(series: pd.Series, notes: Notes) -> None:
+    for mark in ",;\t|:~^":
+        if (count := str(series.name).count(mark)) and all(str(cell).count(mark) == count for cell in series):
+            notes.caution(
+                f"The table has only one column, and every cell holds {mark!r}. If that is the separator, "
+                "choose it, and remove any quotes around whole lines."
+            )
 
 
 def _doubt_labels(name: str, labels: pd.Index, suspects: list[str], notes: Notes) -> None:

@@ -15,7 +15,9 @@ from perturb_core.tables.shapes import BLANKS, Cells
 from perturb_core.tables.wording import counted, listed
 
 FEW = 10
-_DATE_WORDS = frozenset({"date", "datum", "fecha", "data", "dt", "day", "dob", "yyyymmdd", "birthdate"})
+_DATE_WORDS = frozenset(
+    {"date", "datum", "fecha", "data", "dt", "day", "dob", "yyyymmdd", "birthdate", "datetime", "timestamp"}
+)
 
 
 @dataclass

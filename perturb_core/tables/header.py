@@ -12,8 +12,8 @@ from perturb_core.tables.wording import listed
 
 HEAD_ROWS = 200
 RULE = r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*"
-_REMARK = re.compile(r"(?:#|//).{2,}|.+:")
-_UNIT = re.compile(r"[(\[].*[)\]]")
+_BRACKETED = re.compile(r"[(\[{].*[)\]}]")
+_UNIT = re.compile(r"[µmckMG]?(?:m|g|s|l|L|W|Wh|V|A|Pa|Hz|t|h)|min|days|years|pcs|EUR|USD|GBP|.*[/%°$€£²³].*")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class _Top:
         """The fullest row of names before the data. Titles and export details are thinner, or set apart."""
         best, widest, data_run = None, 0, 0
         for index, row in enumerate(self.rows[: HEAD_ROWS // 2]):
-            size = 1 if _REMARK.fullmatch(row.filled[0]) else len(set(row.filled))
+            size = self._size(row)
             fresh_start = row.line - 1 not in self.lines
             if self._could_name(index):
                 settled = best is not None and not self.typed and self._wide(best) and widest > 1
@@ -127,9 +127,23 @@ class _Top:
             return True
         if not words or self._recurring(index):
             return False
-        if all(_UNIT.fullmatch(word) for word in words) or len(set(words)) > 1:
+        if all(_BRACKETED.fullmatch(word) or _UNIT.fullmatch(word) for word in words):
             return True
-        return not labels and (len(words) > 1 or "word" in self.profile)
+        if labels:
+            return (
+                len(set(words)) == len(words) > 1
+                and sum(len(text.split()) > 2 for text in words) > len(words) / 3
+            )
+        return len(set(words)) > 1
+
+    def _size(self, row: Row) -> int:
+        """How many names the row could give. A comment or a "key: value" line gives way to any other row."""
+        first, last = row.filled[0], row.filled[-1]
+        if first.endswith(":") and not last.endswith(":"):
+            return 1
+        if first.startswith(("#", "//")) and len(first) > 2 and (self.typed or len(row.filled) != self.width):
+            return 1
+        return len(set(row.filled) if self.typed else row.filled)
 
     def _cells(self, index: int) -> list[tuple[str, str, str]]:
         """Each cell with its own kind and its column's."""
@@ -178,11 +192,13 @@ class _Top:
         """How many of the row's words come again further down their columns."""
         cells = self.rows[index].cells
         below = [row.cells for row in self.rows[index + 1 :] if row.cells != cells or len(cells) == 1]
-        return sum(
-            any(row[place : place + 1] == [cell] for row in below)
-            for place, cell in enumerate(cells)
-            if self.kinds[index][place] == "word"
-        )
+        count = 0
+        for place, cell in enumerate(cells):
+            if self.kinds[index][place] == "word":
+                column = {row[place] for row in below if place < len(row)}
+                # A tick box is often exported with its own name as the tick.
+                count += cell in column and column != {cell, ""}
+        return count
 
     def _counts_up(self, index: int) -> bool:
         """Whether the row's values are years, dates or serial numbers that name the columns."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perturb_core.errors import InputError
-from perturb_core.tables.columns import named_like_id
+from perturb_core.tables.columns import name_words, named_like_id
 from perturb_core.tables.dates import from_day_numbers
 from perturb_core.tables.evidence import FEW, Column
 from perturb_core.tables.notes import Notes
@@ -14,6 +14,7 @@ from perturb_core.tables.numbers import EXACT_DIGITS, Spelling, evident_mark, nu
 from perturb_core.tables.shapes import BLANKS
 from perturb_core.tables.wording import listed, quoted
 
+_CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "phone", "sku", "icd"})
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -99,7 +100,7 @@ def _few_strays(column: Column, numbers: np.ndarray, strays: np.ndarray) -> bool
     count, words = cells.count(strays), cells.texts(strays)
     share = count / (count + cells.count(known))
     varied = len(pd.unique(numbers[known][:10_000])) > FEW
-    if named_like_id(column.name):
+    if named_like_id(column.name) or not _CODE_WORDS.isdisjoint(name_words(column.name)):
         return False
     if not varied:
         few = count <= 2 and share <= 0.1

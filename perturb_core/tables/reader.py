@@ -113,6 +113,8 @@ def _open(
             detected = replace(options, encoding=options.encoding or find_encoding(data))
             grid = read_delimited(data, str(detected.encoding), options, notes)
     rows.drop_blank_rows(grid, notes)
+    rows.drop_comments(grid, notes)
+    rows.drop_second_table(grid, notes)
     rows.drop_closing_notes(grid, notes)
     drop_totals(grid, notes)
     rows.check_widths(grid, notes)

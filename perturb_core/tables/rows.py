@@ -16,6 +16,7 @@ from perturb_core.tables.shapes import BLANKS, edged_with
 from perturb_core.tables.wording import counted, listed, quoted
 
 _TAIL_ROWS = 80
+_MOST_GAPS = 20
 _NOTE = re.compile(
     r"""
     (?:(?:data\ )?sources?|(?:foot)?notes?|quelle|fuente|fonte|bron|hinweis|anmerkung|stand|legend|key)\s*\d*\s*:
@@ -38,6 +39,13 @@ def drop_blank_rows(grid: Grid, notes: Notes) -> None:
     repeated = blank[:0]
     if len(set(grid.header) - {""}) > 1:
         repeated = _matching(grid, suspects, lambda index, cells: pc.equal(cells, grid.header[index]))
+        # Tick boxes are often exported with their own names as ticks, so other rows have the first name too.
+        if (
+            len(repeated)
+            and grid.header[0]
+            and pc.sum(pc.equal(grid.columns[0], grid.header[0])).as_py() > len(repeated)
+        ):
+            repeated = repeated[:0]
     if len(ruled):
         notes.add(f"Left out the ruling in {grid.at(ruled)}.")
     if len(repeated):
@@ -60,6 +68,33 @@ def _matching(
     return rows
 
 
+def drop_comments(grid: Grid, notes: Notes) -> None:
+    if grid.widths is not None and len(grid.header) > 1 and len(lone := np.flatnonzero(grid.widths == 1)):
+        comments = lone[pc.starts_with(grid.columns[0].take(lone), "#").to_numpy()]
+        if len(comments):
+            notes.add(f"Left out the comments in {grid.at(comments)}.")
+            grid.drop(comments)
+
+
+def drop_second_table(grid: Grid, notes: Notes) -> None:
+    """Drops what follows a gap and a new row of names."""
+    after_gaps = np.flatnonzero(np.diff(grid.lines[:-1]) > 1) + 1
+    for start in after_gaps if len(after_gaps) <= _MOST_GAPS else ():
+        above, (names, first) = grid.rows(max(start - 20, 0), start), grid.rows(start, start + 2)
+        *kinds, of_names, of_first = cell_kinds(row.cells for row in (*above, names, first))
+        columns = zip(names.cells, of_names, of_first, column_profile(kinds), strict=True)
+        headings = {
+            cell for cell, kind, below, usual in columns if kind == "word" and {below, usual} <= {*VALUES}
+        }
+        if len(headings) > 1 and {*of_names} <= {"word", "blank"}:
+            notes.caution(
+                f"Left out everything from {grid.at([start])} on, where another table seems to start: "
+                f"{quoted(names.text)}. To read that one, set the header row to {names.line}."
+            )
+            grid.drop(np.arange(start, len(grid.lines)))
+            return
+
+
 def drop_closing_notes(grid: Grid, notes: Notes) -> None:
     """Drops the lines of prose that follow the table."""
     count = len(grid.lines)
@@ -67,42 +102,47 @@ def drop_closing_notes(grid: Grid, notes: Notes) -> None:
     kinds = cell_kinds(row.cells for row in rows)
     body = [of_row for row, of_row in zip(rows, kinds, strict=True) if len(row.filled) > 1] or kinds
     profile = column_profile(body[: len(body) // 2 + 1])
-    width = sum(kind != "blank" for kind in profile)
     start = len(rows)
     for index in range(len(rows) - 1, 0, -1):
-        row = rows[index]
-        pairs = [
-            (kind, column) for kind, column in zip(kinds[index], profile, strict=True) if kind != "blank"
-        ]
-        fits = sum(kind == column and column in VALUES for kind, column in pairs)
-        misfits = sum(kind == "word" and column in VALUES for kind, column in pairs)
-        announced = bool(row.filled and _NOTE.match(row.filled[0])) and (fits < 2 or misfits > 0)
-        announced = announced and not (fits and not misfits and len(pairs) >= width > 2)
-        thin = len(pairs) == 1 < width or (len(pairs) == 2 and width > 4)
-        if not (announced or (thin and kinds[index][row.cells.index(row.filled[0])] == "word")):
-            if width == 1 and misfits and _is_prose(row, rows[:index]):
-                start = index
-                continue
-            if fits or not misfits:
-                break
-        set_apart = row.line - rows[index - 1].line > 1 and _evenly_spaced(rows[:index])
-        if announced and not _is_habit(rows[:index]):
-            start = index
-        elif (
-            (thin or not fits)
-            and set_apart
-            and (misfits or len(row.cells) > 1)
-            and not _is_label(row, rows[:index])
-        ):
-            start = index
-        elif len(pairs) == 1 and (misfits or _is_prose(row, rows[:index])) and width > 1:
-            start = index
+        is_note = _is_note(rows[index], kinds[index], profile, rows[:index])
+        if is_note is False:
+            break
+        start = index if is_note else start
     if start < len(rows):
         gone = np.arange(count - len(rows) + start, count)
         notes.add(
             f"Left out {grid.at(gone)} below the table: {listed([row.text for row in rows[start:]], 3)}."
         )
         grid.drop(gone)
+
+
+def _is_note(row: Row, kinds: list[str], profile: list[str], above: list[Row]) -> bool | None:
+    """None for a row that is a note only if one comes before it."""
+    if not row.filled:
+        return None
+    width = sum(kind != "blank" for kind in profile)
+    pairs = [(kind, column) for kind, column in zip(kinds, profile, strict=True) if kind != "blank"]
+    fits = sum(kind == column and column in VALUES for kind, column in pairs)
+    misfits = sum(kind == "word" and column in VALUES for kind, column in pairs)
+    complete = len(pairs) >= width > 1 and not misfits
+    like_data = (complete and width > 2) or (fits > 1 and not misfits)
+    if _NOTE.match(row.filled[0]) and not like_data and not _is_habit(above):
+        return True
+    place = row.cells.index(row.filled[0])
+    leftmost = set(profile[:place]) <= {"blank"}
+    if fits or complete or not leftmost or pairs[0][0] != "word" or (width == 1 and not misfits):
+        return None if len(pairs) == 2 and row.filled[0].endswith(":") else False
+    if any(other.cells[place] == row.cells[place] for other in above):
+        return False
+    set_apart = row.line - above[-1].line > 1 and _evenly_spaced(above)
+    words, usual = (
+        len(row.filled[0].split()),
+        max(len(other.cells[place].split()) for other in above[: len(above) // 2 + 1]),
+    )
+    sentence = words >= max(2 * usual, 3 if row.filled[0].endswith(".") else 5)
+    if len(pairs) == 1 and (sentence or (misfits and width > 1)):
+        return True
+    return True if set_apart and (misfits or words > usual or {*VALUES} & {*profile}) and width > 1 else None
 
 
 def _evenly_spaced(rows: list[Row]) -> bool:
@@ -113,18 +153,6 @@ def _evenly_spaced(rows: list[Row]) -> bool:
 def _is_habit(rows: list[Row]) -> bool:
     """Whether the data's own cells start as notes do."""
     return sum(bool(row.filled and _NOTE.match(row.filled[0])) for row in rows[: len(rows) // 2 + 1]) > 1
-
-
-def _is_label(row: Row, above: list[Row]) -> bool:
-    place = row.cells.index(row.filled[0])
-    return any(other.cells[place] == row.cells[place] for other in above)
-
-
-def _is_prose(row: Row, above: list[Row]) -> bool:
-    """Whether the row's one cell is a sentence, among labels that are not."""
-    place = row.cells.index(row.filled[0])
-    usual = max(len(other.cells[place].split()) for other in above[: len(above) // 2 + 1])
-    return len(row.filled[0].split()) >= max(4, 2 * usual)
 
 
 def check_widths(grid: Grid, notes: Notes) -> None:

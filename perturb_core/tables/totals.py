@@ -93,15 +93,21 @@ def _is_summary(row: Row, kinds: list[str]) -> bool:
 
 
 def _could_be_bare_total(tail: list[Row], profile: list[str]) -> bool:
-    """Whether the last row has no label where the others do, or no labels exist and it tops every column."""
+    """Whether the last row lacks the label that the others have, or outweighs them in several columns."""
     last = tail[-1].cells
     labels = [last[index] for index, kind in enumerate(profile) if kind in ("word", "date")]
-    if len(tail) < 4 or any(labels):
-        return False
-    if labels or not last[0]:
+    if len(tail) > 3 and not any(labels) and (labels or not last[0]):
         return True
-    columns = [[number_in(row.cells[index], ".") or 0 for row in tail[-6:]] for index in range(len(last))]
-    return len(tail) > 5 and len(last) > 1 and all(column[-1] > max(column[:-1]) for column in columns)
+    columns = [
+        [number_in(row.cells[index], ".") or 0 for row in tail[-4:]]
+        for index, kind in enumerate(profile)
+        if kind == "number"
+    ]
+    return (
+        len(tail) > 5
+        and len(columns) > 1
+        and all(column[-1] > max(sum(column[:-1]), 0) for column in columns)
+    )
 
 
 def _is_data(row: Row, above: list[Row], values: np.ndarray, data: np.ndarray, agree: np.ndarray) -> bool:

@@ -97,6 +97,7 @@ TWINS = {
     "unlabelled total": CLEAN + ",,1570,3749.99\n",
     "total of a filtered list": CLEAN + "TOTAL:,,99999,88888.5\n",
     "total and average": CLEAN + "Total,,1570,3749.99\nAverage,,261.67,625\n",
+    "total in Finnish": CLEAN + "Yhteensä,,1570,3749.99\n",
     "total first": HEADER + "Total,,1570,3749.99\n" + BODY,
     "subtotals": HEADER
     + "".join(ROWS[:3])
