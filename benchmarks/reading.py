@@ -1,6 +1,6 @@
 """Time and peak memory of `read_table` on large files, beside plain `pandas.read_csv`.
 
-Run with `python benchmarks/reading.py [--megabytes 100] [--repeats 3]`. Each reading has a process of its own,
+Run with `python benchmarks/reading.py [--megabytes 100] [--repeats 3]`. Each reading has its own process,
 and its peak memory includes the interpreter and the libraries. Needs Linux or macOS.
 """
 
@@ -54,7 +54,7 @@ def european(frame: pd.DataFrame) -> str:
 
 
 def write(folder: Path, megabytes: int) -> None:
-    """The European file has the rows of the mixed one, so pandas' time on that clean twin is its yardstick."""
+    """The European file has the mixed one's rows, so pandas' time on that clean twin is its yardstick."""
     random = np.random.default_rng(0)
     for name, make in (("mixed", orders), ("numeric", measurements)):
         row_bytes = len(make(random, 1000).to_csv(index=False)) / 1000
@@ -113,9 +113,8 @@ def main() -> None:
         print("\n| File past a limit | Refused after, s | Target |\n|---|---|---|")
         for file in ("too large", "too wide"):
             seconds, _, refused = apart(measure, read_table, folder / file)
-            print(
-                f"| {file.capitalize()} | {f'{seconds:.2f}' if refused else 'not refused'} | ≤ {REFUSAL_SECONDS} |"
-            )
+            taken = f"{seconds:.2f}" if refused else "not refused"
+            print(f"| {file.capitalize()} | {taken} | ≤ {REFUSAL_SECONDS} |")
 
 
 if __name__ == "__main__":

@@ -197,6 +197,7 @@ with technical("reading"):
         st.subheader("Columns", width="content")
         left_out = f", {len(dataset.left_out):,} left out" if dataset.left_out else ""
         st.caption(
-            f"{counted(len(dataset.features), 'feature')}{left_out}. Double-click a kind or a role to change it."
+            f"{counted(len(dataset.features), 'feature')}{left_out}. "
+            "Double-click a kind or a role to change it."
         )
     column_editor(dataset)

@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.common import state
+from pages.common import server, state
 from perturb_core.errors import InputError
 from perturb_core.tables import Dataset, Origin, ReadOptions, load_example, read_table, sheet_names
 from perturb_core.tables.wording import quoted
@@ -48,7 +47,8 @@ def control(name: str) -> str:
 
 def editor_key() -> str:
     space = state.workspace()
-    return f"data-columns-{desk().changes - desk().quiet_edits}-{space.runs_loaded}-{space.dataset.table.digest[:12]}"
+    version = desk().changes - desk().quiet_edits
+    return f"data-columns-{version}-{space.runs_loaded}-{space.dataset.table.digest[:12]}"
 
 
 @contextmanager
@@ -63,10 +63,7 @@ def _change() -> Iterator[None]:
 
 def take_upload(key: str) -> None:
     if file := st.session_state[key]:
-        open_file(file.name, file.getvalue(), ReadOptions())
-        # Streamlit would hold every upload until the session ends.
-        if context := get_script_run_ctx():
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+        open_file(file.name, server.take_bytes(file), ReadOptions())
 
 
 def open_file(name: str, source: bytes, options: ReadOptions) -> None:

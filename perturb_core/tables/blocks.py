@@ -72,7 +72,7 @@ def read_blocks(
             for row, end in dialect.rows(lines, line):
                 if end > row.line and _holds_rows(row, dialect, width):
                     notes.caution(
-                        f"A quoted cell runs from line {row.line} to line {end}, and what it holds looks like "
+                        f"A quoted cell runs from line {row.line} to line {end}, and seems to hold "
                         "rows. If they are rows, remove the stray quotation marks."
                     )
                 rows.append(row if row.cells else Row(row.line, [""] * width))

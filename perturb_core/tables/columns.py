@@ -26,7 +26,7 @@ def check_frame(data: Any) -> pd.DataFrame:
             frame = pd.DataFrame(data).infer_objects()
         except (TypeError, ValueError):
             raise InputError(
-                f"The data must be a DataFrame or a two-dimensional array, but it is a {type(data).__name__}. "
+                f"The data must be a DataFrame or a two-dimensional array, not a {type(data).__name__}. "
                 "For a file, pass read_table(path).frame."
             ) from None
     if 0 in frame.shape:
@@ -111,7 +111,7 @@ def name_words(name: Hashable) -> list[str]:
 
 
 def sentinel(series: pd.Series) -> float | None:
-    """A repeated extreme such as -200 or 9999 that stands apart from the rest and probably means "missing"."""
+    """A repeated extreme such as -200 or 9999 that stands apart and probably means "missing"."""
     if column_kind(series) != "number":
         return None
     plain = isinstance(series.dtype, np.dtype)
@@ -151,7 +151,7 @@ def _stands_apart(extreme: float, others: np.ndarray, nines: bool) -> bool:
 
 
 def row_weights(frame: pd.DataFrame, weights: Any, counts: bool = False) -> np.ndarray:
-    """One checked weight per row, from a column name, an array or None. Their mean is 1 unless they are counts."""
+    """A checked weight per row, from a column name, an array or None. Their mean is 1, except for counts."""
     if weights is None:
         return np.ones(len(frame))
     label = "The row weights"

@@ -29,7 +29,10 @@ _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d{1,6})\d*)?)?"
     r"(?:\s*(?P<half>[ap])\.?m\.?)?"
 )
-_ZONE = r"\s*(?:Z|UTC|GMT|(?P<zone>(?-i:[A-Z]{2,3}T|MES?Z)))?\s*(?:(?P<side>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
+_ZONE = (
+    r"\s*(?:Z|UTC|GMT|(?P<zone>(?-i:[A-Z]{2,3}T|MES?Z)))?"
+    r"\s*(?:(?P<side>[-+])(?P<zone_hour>\d\d)(?::?(?P<zone_minute>\d\d))?)?"
+)
 _DAYS = (
     r"(?P<year>\d{4})(?P<gap>[-/.])\s?(?P<month>\d\d?)(?P=gap)\s?(?P<day>\d\d?)\.?",
     r"(?P<year>\d{4})\s?[年년]\s?(?P<month>\d\d?)\s?[月월]\s?(?P<day>\d\d?)\s?[日일]",

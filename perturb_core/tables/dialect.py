@@ -45,7 +45,7 @@ class Dialect:
         try:
             for cells in self._reader(recorded(), strict=False):
                 if len(taken) > 1:
-                    # Stray quotes swallow whole rows, so a cell may span lines only by the letter of the rules.
+                    # Stray quotes swallow whole rows, so a cell that spans lines must keep to the rules.
                     next(self._reader(taken, strict=True))
                 yield Row(line, cells), line + len(taken) - 1
                 line += len(taken)

@@ -84,9 +84,8 @@ class _Top:
             fresh_start = row.line - 1 not in self.lines
             if self._could_name(index):
                 settled = best is not None and not self.typed and self._wide(best) and widest > 1
-                if fresh_start and size >= widest and self._ends_details(index, best):
-                    best, data_run = index, 0
-                elif size > widest and not (settled and not fresh_start):
+                after_details = fresh_start and size >= widest and self._ends_details(index, best)
+                if after_details or (size > widest and (fresh_start or not settled)):
                     best, data_run = index, 0
             elif self._wide(index) and (size > 2 or self.width <= 2):
                 data_run += 1

@@ -30,7 +30,8 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
     grid, kinds = file.grid, file.options.kinds
     if unknown := [name for name in kinds if name not in names]:
         raise InputError(
-            f"A kind is set for {listed(unknown)}, but there is no such column. The columns are {listed(names, 30)}."
+            f"A kind is set for {listed(unknown)}, but there is no such column. "
+            f"The columns are {listed(names, 30)}."
         )
     own_notes = [Notes() for _ in names]
     waiting = dict(enumerate(grid.columns))
@@ -98,7 +99,8 @@ def _in_plain_digits(column: Column) -> Column:
             cells = cells.respelt(pc.replace_substring(cells.values, unit, ""))
         elif column.kind is None and len(cells.values) > FEW:
             column.caution(
-                f"read as a category, because of the unit {quoted(unit)}. To drop it, make the column a number."
+                f"read as a category, because of the unit {quoted(unit)}. "
+                "To drop it, make the column a number."
             )
     return (
         column

@@ -67,7 +67,7 @@ def _merge_cases(name: str, labels: pa.Array, codes: np.ndarray, notes: Notes) -
     variants: dict[int, dict[str, int]] = defaultdict(dict)
     chosen = np.arange(len(labels))
     commonest: dict[int, int] = {}
-    for index, label in zip(clashing, labels.take(clashing).to_pylist(), strict=True):
+    for index, label in zip(clashing.tolist(), labels.take(clashing).to_pylist(), strict=True):
         variants[groups[index]][label] = counts[index]
         chosen[index] = commonest.setdefault(groups[index], index)
     if codes_apart := next((group for group in variants.values() if _case_matters(group)), None):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from perturb_core.tables.wording import listed
 
 
@@ -43,7 +45,7 @@ def _sentences(record: dict[str, list[str]]) -> list[str]:
     return [f"{listed(names, 15)}: {text}" if names else text for text, names in record.items()]
 
 
-def places(unit: str, numbers: Sequence[int]) -> str:
+def places(unit: str, numbers: Sequence[int] | np.ndarray) -> str:
     """Such as "line 4", or "lines 4, 9, 11 and 20 more"."""
     words = [str(number) for number in numbers[:3]]
     if len(numbers) == 1:

@@ -170,8 +170,8 @@ def _as_dates(column: Column, numbers: np.ndarray) -> np.ndarray:
     moments = from_day_numbers(numbers)
     if (lost := np.isnat(moments) & ~np.isnan(numbers)).any():
         raise InputError(
-            f"{quoted(column.name)} cannot be read as dates: {quoted(column.cells.texts(lost, 1)[0])} is neither "
-            "a year nor a spreadsheet's day number. Make it a number or a category."
+            f"{quoted(column.name)} cannot be read as dates: {quoted(column.cells.texts(lost, 1)[0])} "
+            "is neither a year nor a spreadsheet's day number. Make it a number or a category."
         )
     column.note("read years, or a spreadsheet's day numbers, as dates.")
     return moments

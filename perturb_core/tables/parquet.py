@@ -33,7 +33,7 @@ def _read(data: bytes, notes: Notes) -> Grid:
             flat.append(field.name)
     if not flat:
         raise InputError("The Parquet file has no column of plain numbers, dates or text. Flatten it first.")
-    # A long text that is stored once may stand in every row, so its full size is known before it is spelt out.
+    # A long text that is stored once may stand in every row, so its full size is checked first.
     table = parquet.ParquetFile(pa.BufferReader(data), read_dictionary=flat).read(list(dict.fromkeys(flat)))
     check_unpacked_size(sum(_text_size(chunk) for column in table.columns for chunk in column.chunks))
     declared = {field.name for field in schema if types.is_dictionary(field.type)}

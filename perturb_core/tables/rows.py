@@ -19,7 +19,7 @@ _TAIL_ROWS = 80
 _MOST_GAPS = 20
 _NOTE = re.compile(
     r"""
-    (?:(?:data\ )?sources?|(?:foot)?notes?|quelle|fuente|fonte|bron|hinweis|anmerkung|stand|legend|key)\s*\d*\s*:
+    (?:(?:data\ )?sources?|(?:foot)?notes?|quelle|fuente|fonte|bron|hinweis|anmerkung|stand|legend)\s*\d*\s*:
     | (?:generated|exported|printed|created|downloaded|extracted|retrieved|last\ updated|data\ from)\b
       (?::|\ (?:on|by|at|from|with|in|database)\b|\ \d)
     | end\ of\ | copyright\b | confidential\b | ©|\*+\s*\w|\#\ |```|\(?\d+\ (?:rows?|records?)\b|page\ \d+\ of
@@ -79,7 +79,7 @@ def drop_comments(grid: Grid, notes: Notes) -> None:
 def drop_second_table(grid: Grid, notes: Notes) -> None:
     """Drops what follows a gap and a new row of names."""
     after_gaps = np.flatnonzero(np.diff(grid.lines[:-1]) > 1) + 1
-    for start in after_gaps if len(after_gaps) <= _MOST_GAPS else ():
+    for start in after_gaps.tolist() if len(after_gaps) <= _MOST_GAPS else ():
         above, (names, first) = grid.rows(max(start - 20, 0), start), grid.rows(start, start + 2)
         *kinds, of_names, of_first = cell_kinds(row.cells for row in (*above, names, first))
         columns = zip(names.cells, of_names, of_first, column_profile(kinds), strict=True)

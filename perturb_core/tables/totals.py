@@ -53,11 +53,10 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
             known = ~np.isnan(numbers[row]) & (numbers[row] != 0)
             if known.any() and np.allclose(numbers[row][known], running[-1][known], rtol=1e-6, atol=0.011):
                 gone.append(row)
-        elif row >= closing and not _is_data(
-            tail[row - start], tail[: closing - start], numbers[row], data, agree
-        ):
-            gone.append(row)
-        elif agree.any() and 2 * agree.sum() >= np.count_nonzero(np.nan_to_num(numbers[row])):
+        elif (
+            row >= closing
+            and not _is_data(tail[row - start], tail[: closing - start], numbers[row], data, agree)
+        ) or (agree.any() and 2 * agree.sum() >= np.count_nonzero(np.nan_to_num(numbers[row]))):
             gone.append(row)
         else:
             doubtful.append(row)
@@ -67,8 +66,8 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
         gone, doubtful = [row for row in gone if row >= closing], [row for row in doubtful if row >= closing]
     if doubtful:
         notes.caution(
-            f"Kept {grid.at(doubtful)} ({_labels(grid, doubtful)}), which is named like a total but is not the "
-            "sum of the other rows. If it is not data, remove it from the file."
+            f"Kept {grid.at(doubtful)} ({_labels(grid, doubtful)}), which is named like a total but is "
+            "not the sum of the other rows. If it is not data, remove it from the file."
         )
     if gone and len(gone) < count:
         notes.add(f"Left out the totals in {grid.at(gone)} ({_labels(grid, gone)}).")
@@ -111,7 +110,7 @@ def _could_be_bare_total(tail: list[Row], profile: list[str]) -> bool:
 
 
 def _is_data(row: Row, above: list[Row], values: np.ndarray, data: np.ndarray, agree: np.ndarray) -> bool:
-    """Whether a closing row that is named like a summary, such as the firm Total or a boy Max, is ordinary."""
+    """Whether a closing row named like a summary is ordinary, as the firm Total or a boy Max are."""
     label = next(
         cell for cell, kind in zip(row.cells, cell_kinds([row.cells])[0], strict=True) if kind == "word"
     )

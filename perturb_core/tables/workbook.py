@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -75,7 +76,7 @@ def _opened(data: bytes) -> Iterator[CalamineWorkbook]:
         raise InputError("The workbook is protected by a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError):
         raise InputError(
-            "The file is not a workbook, or it is damaged. Open it in Excel and save it again as .xlsx or CSV."
+            "The file is not a workbook, or it is damaged. Save it again from Excel, as .xlsx or CSV."
         ) from None
 
 
@@ -83,13 +84,14 @@ def _check_archive(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(
-                "The file is a ZIP archive, but not an .xlsx workbook. Unpack it, or save the table as .xlsx or CSV."
+                "The file is a ZIP archive, but not an .xlsx workbook. "
+                "Unpack it, or save the table as .xlsx or CSV."
             )
         check_unpacked_size(sum(member.file_size for member in archive.infolist()))
         # Reading each part to its end proves the size that it claims.
         for member in archive.infolist():
             with archive.open(member) as part:
-                _check_span(iter(lambda part=part: part.read(MEGABYTE), b""))  # type: ignore[misc]
+                _check_span(iter(partial(part.read, MEGABYTE), b""))
 
 
 def _check_span(blocks: Iterator[bytes]) -> None:
@@ -159,7 +161,8 @@ def _mark_in_text(sheet: CalamineSheet) -> str:
 def _rows(sheet: CalamineSheet, mark: str, notes: Notes) -> Iterator[Row]:
     left = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    ranges: Any = sheet.merged_cell_ranges
+    for (top, column), (bottom, _) in ranges:
         if bottom > top and 0 <= column - left < sheet.width:
             merged.setdefault(top, []).append((column - left, bottom))
     if merged:
