@@ -44,7 +44,9 @@ def cards(record: RunRecord, brief: bool = False) -> list[Card]:
     if record.stability:
         made.append(_stability_card(record.stability.findings, brief))
     for card in made if brief else ():
-        card.figure.update_layout(title_text="", showlegend=False, margin_t=12, height=None)
+        # Only the relationships' colours need explaining, and only once some of them do not hold.
+        legend = card.key == "relationships" and len(card.figure.data) > 1
+        card.figure.update_layout(title_text="", showlegend=legend, margin_t=12, height=None)
     return [*made, _network_card(record.network.findings)] if record.network else made
 
 
