@@ -52,10 +52,10 @@ def search_controls(
                 if target is not None or key in FREE_ALGORITHMS
             },
             search.algorithm,
-            "A spanning tree gives each variable one parent at most. Hill climbing changes one arc at a time, "
-            "tabu search goes on past dead ends, and the order search looks furthest. With a target: naive "
-            "Bayes links it to every variable, the augmented form adds links among those, and the Markov "
-            "blanket keeps only what predicts it.",
+            "A spanning tree gives each variable one parent at most. Hill climbing changes one arc at a "
+            "time, tabu search goes on past dead ends, and the order search looks furthest. With a target: "
+            "naive Bayes links it to every variable, the augmented form adds links among those, and the "
+            "Markov blanket keeps only what predicts it.",
         )
         score = _choice(
             "Score",
@@ -67,7 +67,8 @@ def search_controls(
         if more:
             more()
     with st.popover("Constraints", help="What you know already: arcs to require or forbid, and time order."):
-        constraints = _constraints(name, search, columns)
+        # By the file rather than by the roles, so that another target does not clear them.
+        constraints = _constraints(f"{name}-{dataset.table.digest[:12]}", search, columns)
     with st.popover("Bins and gaps", help="How numbers are cut into ranges, and what missing values become."):
         binning = _binning(name, binning, target is not None)
     needed = target if algorithm in TARGET_ALGORITHMS else search.target
@@ -86,7 +87,8 @@ def _binning(name: str, opening: Binning, has_target: bool) -> Binning:
         {key: title for key, title in _METHODS.items() if has_target or key != "tree"},
         opening.method,
         "Quantiles put equally many rows in each bin, equal width cuts the range evenly, k-means follows "
-        "clusters, and the tree cuts where the target changes. A column of up to 10 values keeps them.",
+        "clusters, and the tree cuts where the target changes. A column of up to 10 values keeps them. "
+        "The Bins tab under the graph shows the cuts.",
     )
     help = "More bins keep more detail, but need more rows to show a relationship."
     bins = slider("Bins", f"{name}-bins", 2, 20, opening.bins, 1, help)
@@ -95,8 +97,8 @@ def _binning(name: str, opening: Binning, has_target: bool) -> Binning:
         f"{name}-missing",
         _MISSING,
         opening.missing,
-        "As a state, a gap can itself carry information. Dropping loses every row that has one. Structural EM "
-        "fills the gaps from the network while learning it, and takes longer.",
+        "As a state, a gap can itself carry information. Dropping loses every row that has one. Structural "
+        "EM fills the gaps from the network while learning it, and takes longer.",
     )
     return Binning(bins, method, missing)
 
@@ -129,15 +131,15 @@ def _limit_and_tiers(name: str, opening: Search, columns: list[str]) -> tuple[in
             max(MOST_TIERS, len(opening.tiers)),
             len(opening.tiers),
             help="Groups of variables in time order. A later tier never points to an earlier one.",
-            **state.keep(f"{name}-tiers", per_table=True),
+            **state.keep(f"{name}-tiers"),
         )
     tiers = [
         st.multiselect(
             f"Tier {at + 1}",
             columns,
             list(opening.tiers[at]) if at < len(opening.tiers) else [],
-            help="Variables in this tier cannot point to those in the tiers above. Those in no tier are free.",
-            **state.keep(f"{name}-tier-{at}", per_table=True),
+            help="These cannot point to variables in the tiers above. Those in no tier are free.",
+            **state.keep(f"{name}-tier-{at}"),
         )
         for at in range(count)
     ]
@@ -146,7 +148,7 @@ def _limit_and_tiers(name: str, opening: Search, columns: list[str]) -> tuple[in
 
 def _arc_editor(name: str, opening: Search, columns: list[str]) -> tuple[list[Arc], list[Arc]]:
     rules: dict[str, list[Arc]] = st.session_state.setdefault(
-        state.keep(f"{name}-arcs", per_table=True)["key"],
+        state.keep(f"{name}-arcs")["key"],
         {"Required": list(opening.required), "Forbidden": list(opening.forbidden)},
     )
     with st.container(horizontal=True):
@@ -157,7 +159,7 @@ def _arc_editor(name: str, opening: Search, columns: list[str]) -> tuple[list[Ar
                 None,
                 placeholder="Variable",
                 help=f"The variable that the arc {verb}.",
-                **state.keep(f"{name}-arc-{end}", per_table=True),
+                **state.keep(f"{name}-arc-{end}"),
             )
             for end, verb in (("From", "leaves"), ("To", "enters"))
         )
@@ -173,5 +175,7 @@ def _arc_editor(name: str, opening: Search, columns: list[str]) -> tuple[list[Ar
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{rule}:** {literal(parent)} → {literal(child)}", width="stretch")
                 help = "Drop this constraint."
-                st.button("Remove", f"{name}-{rule}-{at}", help, arcs.pop, (at,), type="tertiary")
+                st.button(
+                    "Remove", f"{name}-{rule}-{at}", help, arcs.remove, ((parent, child),), type="tertiary"
+                )
     return rules["Required"], rules["Forbidden"]

@@ -12,7 +12,6 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.common.controls import schedule_sliders
 from pages.common.frame import technical
 from pages.common.network_sliders import coefficient_sliders
-from pages.common.show import chart
 from perturb_core.errors import InputError
 from perturb_core.figures.ranges import coefficient_figure, schedule_figure, weight_factor_figure
 from perturb_core.figures.theme import empty
@@ -33,20 +32,16 @@ def show_ranges(sliders: DeltaGenerator, opening: Schedule) -> tuple[Schedule | 
             schedule = schedule_sliders("network", opening)
         except InputError as error:
             for place, name in ((factors, "weight-factor"), (sigmas, "schedule")):
-                with place:
-                    chart(empty("The final σ is above σ", height=HEIGHT), name)
+                _draw(place, name, empty("The final σ is above σ", height=HEIGHT))
             return error
-        with factors:
-            chart(_range_figure(weight_factor_figure, schedule), "weight-factor")
-        with sigmas:
-            chart(_range_figure(schedule_figure, schedule), "schedule")
+        _draw(factors, "weight-factor", _range_figure(weight_factor_figure, schedule))
+        _draw(sigmas, "schedule", _range_figure(schedule_figure, schedule))
         return schedule
 
     def price() -> Coefficient:
         with technical("coefficient", gap="xxsmall"):
             coefficient = coefficient_sliders()
-        with alphas:
-            chart(_range_figure(coefficient_figure, coefficient), "coefficient")
+        _draw(alphas, "coefficient", _range_figure(coefficient_figure, coefficient))
         return coefficient
 
     with sliders:
@@ -54,7 +49,7 @@ def show_ranges(sliders: DeltaGenerator, opening: Schedule) -> tuple[Schedule | 
 
 
 def _ahead_of_the_page(part: Callable[[], Setting]) -> Setting:
-    """When a control in `part` moves, it is drawn alone, and the browser gets time to paint before the rest."""
+    """When one of its controls moves, `part` is drawn alone and gets time to be painted before the rest."""
     in_full_run = True
 
     @st.fragment
@@ -68,6 +63,11 @@ def _ahead_of_the_page(part: Callable[[], Setting]) -> Setting:
     setting = alone()
     in_full_run = False
     return setting
+
+
+def _draw(place: DeltaGenerator, name: str, figure: go.Figure) -> None:
+    """Without the toolbar, which the browser would build anew on every move."""
+    place.plotly_chart(figure, key=f"chart-{name}", config={"displayModeBar": False})
 
 
 @lru_cache(maxsize=64)

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from pages.common import state
 from pages.common.frame import technical
 from pages.common.network_use import show_bins, show_export, show_probabilities, show_what_if
-from pages.common.show import table
+from pages.common.show import download_csv, table
 from pages.common.state import Outcome
 from pages.common.text import literal
 from perturb_core.figures.network_graph import graph_figure
 from perturb_core.figures.theme import CHART_CONFIG
 from perturb_core.network.network import Network
-from perturb_core.network.search import Arc
+from perturb_core.network.search import Arc, arc_list
 from perturb_core.report.network import ArcForce, NetworkFindings, NetworkResult, ranked_arcs
 from perturb_core.report.network_summary import (
     NOT_A_CAUSE,
@@ -24,8 +23,10 @@ from perturb_core.report.network_summary import (
     force_links,
     gain_sentence,
 )
+from perturb_core.tables.wording import counted
 
 GRAPH_WIDTH = 1150
+MOST_LISTED_ARCS = 20
 _RUN_AGAIN = "A saved run holds no probabilities. Press Run to learn the network again."
 _PLAIN, _BEST = "Plain learner", "Best"
 
@@ -81,7 +82,7 @@ def _explore(findings: NetworkFindings, result: NetworkResult | None) -> None:
             network, description = _stepper(result) if result else (None, "")
             compare = st.toggle(
                 "Mark differences",
-                help="Colours the arcs that differ from the plain learner's network, and dashes those it lost.",
+                help="Colours the arcs that differ from the plain learner's, and dashes the removed ones.",
                 **state.keep("network-compare"),
             )
     arcs, blanket = findings.arcs, findings.blanket
@@ -133,10 +134,10 @@ def _stepper(result: NetworkResult) -> tuple[Network, str]:
         row = findings.steps[int(step.split()[-1]) - 1]
         network = (run.refined if refined else run.learned)[row.iteration]
         subject = f"{step} (σ = {row.sigma:.3g}, α = {row.coefficient:.3g}), as {'refined' if refined else 'learned'},"
-    behind = max(0.0, network.score - findings.score)
+    size, behind = counted(len(network.arcs), "arc"), max(0.0, network.score - findings.score)
     return (
         network,
-        f"{subject} has {len(network.arcs):,} arcs and scores {behind:,.1f} {network.unit} behind the best.",
+        f"{subject} has {size} and scores {behind:,.1f} {network.unit} behind the best.",
     )
 
 
@@ -155,45 +156,48 @@ def _graph(
 
 @st.fragment
 def _details(findings: NetworkFindings, result: NetworkResult | None) -> None:
-    uses = {"What if": show_what_if, "Bins": show_bins, "Export": show_export}
-    names = ["Arcs", "What if", "Bins", "Iterations", "Export"]
+    of_findings = {"Differences": _show_changes, "Arc forces": _show_forces, "Iterations": _show_history}
+    of_network = {"What if": show_what_if, "Bins": show_bins, "Export": show_export}
+    names = [*of_findings, *of_network]
     for name, tab in zip(names, st.tabs(names, key="network-details", on_change="rerun"), strict=True):
         if not tab.open:
             continue
         with tab:
-            if name == "Arcs":
-                _show_arcs(findings)
-            elif name == "Iterations":
-                _show_history(findings)
+            if name in of_findings:
+                of_findings[name](findings)
             elif result is None:
                 st.info(_RUN_AGAIN)
             else:
-                uses[name](result.run.network)
+                of_network[name](result.run.network)
 
 
-def _show_arcs(findings: NetworkFindings) -> None:
-    ends = {"parent": "From", "child": "To"}
-    forces, changes = st.columns(2, gap="medium")
-    with forces:
-        st.subheader("Arcs by force")
-        bar = st.column_config.ProgressColumn(
-            "Arc force (bits per row)",
-            format="%.3f",
-            max_value=max((arc.force for arc in findings.arcs), default=0.0) or 1.0,
-            color="blue",
-            help="The KL divergence between the network with and without the arc.",
-        )
-        table(findings.arc_table, "arcs", column_config={**ends, "force": bar})
-    with changes:
-        st.subheader("Arcs that differ from the plain learner's")
-        if len(differences := findings.changes):
-            table(differences, "arc-changes", column_config={**ends, "change": "Change"})
-        else:
-            st.markdown("None: the two networks are the same.")
+def _show_changes(findings: NetworkFindings) -> None:
+    changes = findings.changes
+    if changes.empty:
+        st.markdown("The best network has the same arcs as the plain learner's.")
+        return
+    lines = ["How the best network's arcs differ from the plain learner's:\n"]
+    for change, arcs in changes.groupby("change", sort=False):
+        shown = arc_list(arcs[["parent", "child"]].to_numpy()[:MOST_LISTED_ARCS].tolist())
+        more = f" and {len(arcs) - MOST_LISTED_ARCS:,} more" * (len(arcs) > MOST_LISTED_ARCS)
+        lines.append(f"- **{len(arcs):,} {change}:** {literal(shown)}{more}")
+    st.markdown("\n".join(lines))
+    download_csv(changes, "arc-changes")
+
+
+def _show_forces(findings: NetworkFindings) -> None:
+    bar = st.column_config.ProgressColumn(
+        "Arc force (bits per row)",
+        format="%.3f",
+        max_value=max((arc.force for arc in findings.arcs), default=0.0) or 1.0,
+        color="blue",
+        help="The KL divergence between the network with and without the arc.",
+    )
+    table(findings.arc_table, "arc-forces", column_config={"parent": "From", "child": "To", "force": bar})
 
 
 def _show_history(findings: NetworkFindings) -> None:
-    history: pd.DataFrame = findings.history
+    history = findings.history
     scores = {"score": "As learned", "refined_score": "Refined", "best_score": "Best so far"}
     number = st.column_config.NumberColumn
     titles = {

@@ -53,8 +53,8 @@ def coefficient_sliders() -> Coefficient:
         lambda value: f"{value:.3g}",
         key=default_key,
         on_change=lambda: choice.change(default=st.session_state[default_key]),
-        help="The price α of complexity, at which every network is judged. Below 1, weaker relationships earn "
-        "an arc. Above 1, only strong ones do.",
+        help="The price α of complexity, at which every network is judged. Below 1, weaker relationships "
+        "earn an arc. Above 1, only strong ones do.",
     )
     top, step = _scale(max(2.0, now.default, now.sd))
     sd_key = f"{stem}-sd-{top}"
@@ -82,8 +82,8 @@ def coefficient_sliders() -> Coefficient:
         "%.3g",
         key=bounds_key,
         on_change=lambda: choice.change(**_ends(st.session_state[bounds_key])),
-        help="α is drawn between these alone. Until you move them, they run from a tenth of the default up to "
-        "the default, so that the search tries richer networks.",
+        help="α is drawn between these alone. Until you move them, they run from a tenth of the default up "
+        "to the default, so that the search tries richer networks.",
     )
     st.button(
         "Default ± 3 SD",

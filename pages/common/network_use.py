@@ -136,7 +136,7 @@ def show_bins(network: Network) -> None:
         share = st.column_config.NumberColumn("Share of rows", format="percent")
         table(bins, "bins", column_config={"state": "State", "share": share})
     with histogram:
-        chart(cuts_figure(variable, state.dataset().frame[name].iloc[network.states.rows]), "cuts")
+        chart(cuts_figure(variable, state.dataset().frame[name].iloc[np.unique(network.states.rows)]), "cuts")
 
 
 def show_export(network: Network) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from perturb_core.figures.network_layout import Layout, lay_out_graph
-from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, empty, faded, figure, label
+from perturb_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, empty, faded, figure, label
 
 MAX_NODES = 100
 MAX_LINKS = 130
@@ -165,7 +165,7 @@ def _gaps(layout: Layout, width: float) -> np.ndarray:
 
 
 def _wrap(name: str) -> list[str]:
-    """At most two lines, broken between words. A long name loses its middle, since names often differ at the end."""
+    """At most two lines. A long name loses its middle, since names often differ at the end."""
     name = " ".join(name.split()) or " "
     if len(name) <= _LINE_LETTERS:
         return [name]

@@ -60,7 +60,7 @@ def _layers(widths: np.ndarray, links: list[Pair], room: float) -> list[int]:
     rises = np.zeros((len(links), size))
     for row, link in zip(rises, links, strict=True):
         row[list(link)] = 1, -1
-    linked = rises.any(axis=0)
+    linked = np.abs(rises).sum(axis=0) > 0
     wanted = np.zeros(size, int)
     if links:
         wanted = linprog(1e-5 - rises.sum(axis=0), rises, -np.ones(len(links))).x.round().astype(int)

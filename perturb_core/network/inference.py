@@ -99,8 +99,8 @@ def _solve(
     ):
         if cells > MAX_ROW_CELLS:
             raise InputError(
-                f"Some rows lack so many values that predicting {quoted(model.variables[target].name)} exactly "
-                "would not fit in memory. Give more of their values, or learn with a lower parent limit."
+                f"Some rows lack so many values that predicting {quoted(model.variables[target].name)} "
+                "exactly would not fit in memory. Give more of their values, or learn with a lower parent limit."
             )
         order.append(variable)
         largest = max(largest, cells)
@@ -127,7 +127,7 @@ def _solve(
 def _split_table(
     model: Probabilities, family: list[int], unknown: set[int]
 ) -> tuple[list[int], list[int], np.ndarray]:
-    """A family's unknown and known members, and its table with the known ones flattened into the last axis."""
+    """A family's unknown and known members, and its table with the known ones as one last axis."""
     scope, known = (
         sorted(unknown.intersection(family)),
         [member for member in family if member not in unknown],

@@ -20,6 +20,9 @@ from perturb_core.network.variables import distinct_names
 from perturb_core.tables import check_frame, column_kind
 from perturb_core.tables.wording import listed
 
+DEFAULT_SEARCH = Search("augmented-naive", target="y")
+DEFAULT_BINNING = Binning()
+
 
 class NetworkModel(BaseEstimator):
     """Takes raw DataFrames. The bins, the arcs and the tables come from what `fit` is given alone.
@@ -30,8 +33,8 @@ class NetworkModel(BaseEstimator):
     def __init__(
         self,
         task: str = "regression",
-        search: Search = Search("augmented-naive", target="y"),
-        binning: Binning = Binning(),
+        search: Search = DEFAULT_SEARCH,
+        binning: Binning = DEFAULT_BINNING,
         coefficient: float = 1.0,
         seed: int = 0,
     ) -> None:

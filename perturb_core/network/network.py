@@ -55,7 +55,7 @@ class Network:
         return self.states.variables[self.probabilities.place(node)]
 
     def blanket(self, node: Any) -> list[Any]:
-        """The node's parents, its children and their other parents. Given these, the rest says nothing of it."""
+        """Its parents, its children and their other parents. Given these, the rest says nothing of it."""
         return [self.nodes[at] for at in self.probabilities.blanket(self.probabilities.place(node))]
 
     @cached_property
@@ -71,7 +71,7 @@ class Network:
         return {arc: forces[arc] for arc in self.arcs}
 
     def table(self, node: Any) -> pd.DataFrame:
-        """The node's smoothed probabilities: a column for each state, a row for each combination of parents."""
+        """Smoothed probabilities: a column for each state, a row for each combination of parents."""
         variable, parents = self.variable(node), self.parents(node)
         levels = [self.variable(parent).labels for parent in parents]
         return pd.DataFrame(
@@ -100,11 +100,11 @@ class Network:
         return float(logs @ row_weights(frame, weights, counts=True))
 
     def what_if(self, evidence: Mapping[Any, Any]) -> pd.DataFrame:
-        """Every state's probability `before` and `after` learning the evidence: {node: value or state label}."""
+        """Each state's probability `before` and `after` the evidence: {node: value or state label}."""
         return what_if(self.probabilities, evidence)
 
     def save(self, path: str | PathLike[str]) -> list[str]:
-        """Write .bif, .xml (XMLBIF), .xdsl, .dot or .csv (the arcs). Returns a note on each rewritten name."""
+        """Write .bif, .xml (XMLBIF), .xdsl, .dot or .csv (the arcs). Returns notes on rewritten names."""
         return export.save(self, path)
 
     def _chances(self, rows: Any, target: Any) -> tuple[pd.DataFrame, Variable, np.ndarray]:

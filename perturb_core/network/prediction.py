@@ -14,7 +14,7 @@ from perturb_core.tables.wording import listed, quoted
 
 
 def encode(model: Probabilities, frame: pd.DataFrame, places: Iterable[int]) -> np.ndarray:
-    """Variables × rows. -1 stands for an absent column, a cell with no state, and variables not in `places`."""
+    """Variables × rows. -1 marks an absent column, a cell with no state, and what is not in `places`."""
     names = [variable.name for variable in model.variables]
     if not any(name in frame.columns for name in names):
         raise InputError(

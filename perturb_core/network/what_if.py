@@ -51,7 +51,8 @@ def _state(variable: Variable, value: Any) -> int:
         state = -1
     if state < 0:
         raise InputError(
-            f"{quoted(variable.name)} has no state for {quoted(value)}. Choose from {listed(variable.labels, 30)}."
+            f"{quoted(variable.name)} has no state for {quoted(value)}. "
+            f"Choose from {listed(variable.labels, 30)}."
         )
     return state
 

@@ -1,6 +1,7 @@
 """Each export is loaded back by another program, and its probabilities are compared."""
 
 import os
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -82,9 +83,7 @@ def test_bins_gaps_and_a_constant_load_back(suffix, tmp_path):
 
 def test_dot_loads_back_with_its_isolated_nodes(tmp_path):
     names = [*NAMES, "back\\", "node"]
-    network = network_with(
-        pd.DataFrame(dict.fromkeys(names, list("abab"))), zip(NAMES, NAMES[1:], strict=False)
-    )
+    network = network_with(pd.DataFrame(dict.fromkeys(names, ("a", "b", "a", "b"))), pairwise(NAMES))
     network.save(tmp_path / "a.dot")
     (graph,) = pydot.graph_from_dot_file(tmp_path / "a.dot", "utf-8")
 

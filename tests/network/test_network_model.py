@@ -55,7 +55,7 @@ def test_weights_count_and_a_weightless_class_keeps_its_column(X):
 
 def test_gaps_and_unseen_categories_get_the_overall_answer(X):
     y = 10.0 * (X["target"] == "a")
-    rows = pd.DataFrame({"x": [np.nan, 1.0], "target": ["new", None]})
+    rows = pd.DataFrame({"x": [np.nan, np.inf], "target": ["new", None]})
     assert NetworkModel().fit(X, y).predict(rows) == pytest.approx([y.mean()] * 2, abs=0.05)
 
 

@@ -47,7 +47,7 @@ def test_evidence_may_be_a_value_a_label_or_a_gap():
 
 def test_faults_are_named():
     _, network = random_network(0)
-    with pytest.raises(InputError, match="no state for “huge”. Choose from “s0”"):
+    with pytest.raises(InputError, match=r"no state for “huge”\. Choose from “s0”"):
         network.what_if({"v0": "huge"})
     with pytest.raises(InputError, match="no variable “w”"):
         network.what_if({"w": "s0"})
