@@ -5,6 +5,7 @@ and its peak memory includes the interpreter and the libraries. Needs Linux or m
 """
 
 import argparse
+import io
 import resource
 import sys
 import tempfile
@@ -68,6 +69,11 @@ def write(folder: Path, megabytes: int) -> None:
     (folder / "too wide").write_bytes(row * (MAX_BYTES // len(row)))
 
 
+def pandas_on_an_upload(path: Path) -> pd.DataFrame:
+    """pandas spreads a path over all cores, but not bytes in memory, which is how an upload arrives."""
+    return pd.read_csv(io.BytesIO(path.read_bytes()))
+
+
 def measure(reader: Callable[[Path], Any], path: Path) -> tuple[float, int, bool]:
     """Seconds, peak bytes, and whether the file was refused."""
     start, refused = time.perf_counter(), False
@@ -92,23 +98,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         apart(write, folder, arguments.megabytes)
-        print("| File | MB | pandas, s | read_table, s | Ratio | Target | Peak memory / file | Target |")
-        print("|---|---|---|---|---|---|---|---|")
+        print(
+            "| File | MB | pandas, s | read_table, s | Ratio | Target | Ratio to pandas on bytes "
+            "| Peak memory / file | Target |\n|---|---|---|---|---|---|---|---|---|"
+        )
         for title, file, twin, target in (
             ("Clean: dates, labels and numbers", "mixed", "mixed", 2),
             ("Clean: 20 columns of decimals", "numeric", "numeric", 2),
             ("Decimal commas and thousands separators", "european", "mixed", 5),
         ):
+            readings = ((read_table, file), (pd.read_csv, twin), (pandas_on_an_upload, twin))
             runs = [
-                (apart(measure, pd.read_csv, folder / twin), apart(measure, read_table, folder / file))
+                [apart(measure, reader, folder / name) for reader, name in readings]
                 for _ in range(arguments.repeats)
             ]
-            assert not any(ours[2] for _, ours in runs)
-            plain, seconds = (min(run[side][0] for run in runs) for side in (0, 1))
-            size, peak = (folder / file).stat().st_size, max(ours[1] for _, ours in runs)
+            assert not any(run[0][2] for run in runs)
+            seconds, plain, on_bytes = (min(run[side][0] for run in runs) for side in range(3))
+            size, peak = (folder / file).stat().st_size, max(run[0][1] for run in runs)
             print(
                 f"| {title} | {size / MEGABYTE:.0f} | {plain:.2f} | {seconds:.2f} | {seconds / plain:.2f} "
-                f"| ≤ {target} | {peak / size:.1f} | < {MEMORY_TARGET} |"
+                f"| ≤ {target} | {seconds / on_bytes:.2f} | {peak / size:.1f} | < {MEMORY_TARGET} |"
             )
         print("\n| File past a limit | Refused after, s | Target |\n|---|---|---|")
         for file in ("too large", "too wide"):

@@ -1,12 +1,12 @@
 """The body of a text file, a block at a time.
 
-Arrow parses the blocks in which every line is one full row, on all cores. The others go through the `csv`
+Arrow parses the blocks that keep to the rules, on all cores. The others go through the `csv`
 module, which knows on which line each row starts.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +15,25 @@ from pyarrow import csv
 
 from perturb_core.tables.dialect import Dialect
 from perturb_core.tables.grid import BATCH_CELLS, Row, transpose
-from perturb_core.tables.limits import MEGABYTE, check_extent
+from perturb_core.tables.limits import MAX_LINE_BYTES, MEGABYTE, check_extent, check_line
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.threads import side_by_side
 
 _BLOCK = MEGABYTE
 _LINE_END = re.compile(rb"\r\n?|\n")
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)?")
+_LINE = re.compile(rb"[^\r\n]{0,%d}+(?:\r\n?|\n)?" % (MAX_LINE_BYTES + 3))
 
 
 class Batch(NamedTuple):
     columns: list[pa.Array]
     lines: np.ndarray
     widths: np.ndarray
+
+
+class Block(NamedTuple):
+    columns: list[pa.Array]
+    starts: np.ndarray
+    lines: int
 
 
 class Lines:
@@ -39,6 +45,7 @@ class Lines:
     def __iter__(self) -> Iterator[str]:
         for match in _LINE.finditer(self.text, self.position):
             if line := match[0]:
+                check_line(len(line))
                 self.position += len(line)
                 yield line.decode()
 
@@ -52,20 +59,13 @@ def read_blocks(
     text: bytes, position: int, line: int, dialect: Dialect, width: int, named: int, notes: Notes
 ) -> Iterator[Batch]:
     """The rows from `position`, where `line` starts. The first `named` of the `width` cells have names."""
-    cuts = [position]
-    while cuts[-1] < len(text):
-        line_end = _LINE_END.search(text, cuts[-1] + max(_BLOCK, 5000 * width))
-        cuts.append(line_end.end() if line_end else len(text))
-    spans = list(pairwise(cuts))
+    spans = list(pairwise(_cuts(text, position, max(_BLOCK, 5000 * width), dialect.quote.encode())))
     parsed = side_by_side(lambda span: _regular_block(text, *span, dialect, width), spans)
-    for (start, stop), columns in zip(spans, parsed, strict=True):
+    for (start, stop), block in zip(spans, parsed, strict=True):
         # A quoted line break may have carried the block before this one past its end.
-        if columns and start == position:
-            count = len(columns[0])
-            yield Batch(
-                columns, np.arange(line, line + count, dtype=np.int32), np.full(count, width, np.int32)
-            )
-            position, line = stop, line + count
+        if block and start == position:
+            yield Batch(block.columns, line + block.starts, np.full(len(block.starts), width, np.int32))
+            position, line = stop, line + block.lines
         elif position < stop:
             check_extent(line + text.count(b"\n", position, stop), width - (width > named))
             lines, rows = Lines(text, position), []
@@ -101,41 +101,85 @@ def _holds_rows(row: Row, dialect: Dialect, width: int) -> bool:
     )
 
 
-def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: int) -> list[pa.Array] | None:
-    if dialect.separator == " " or dialect.escape:
-        return None
+def _cuts(text: bytes, position: int, size: int, quote: bytes) -> list[int]:
+    """Line ends about `size` apart, outside quotes where there is such a place nearby."""
+    cuts = [position]
+    while (start := cuts[-1]) < len(text):
+        ends = [match.end() for match in islice(_LINE_END.finditer(text, start + size), 50)] or [len(text)]
+        quotes = 0
+        if text.find(quote, start, ends[0]) >= 0:
+            quotes = np.count_nonzero(np.frombuffer(text, np.uint8, ends[0] - start, start) == ord(quote))
+        cuts.append(
+            next((end for end in ends if (quotes + text.count(quote, ends[0], end)) % 2 == 0), ends[0])
+        )
+    return cuts
+
+
+def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: int) -> Block | None:
+    """None unless every row is complete and every quote is where it belongs. Arrow would let both pass."""
     view = np.frombuffer(text, np.uint8, stop - start, start)
-    ends = np.count_nonzero(view == ord("\n")) or np.count_nonzero(view == ord("\r"))
-    count = ends + (text[stop - 1] not in b"\r\n")
+    has_quotes = text.find(dialect.quote.encode(), start, stop) >= 0
+    if dialect.escape or (dialect.separator == " " and (has_quotes or dialect.gap > 1)):
+        return None
+    if dialect.separator == " ":
+        view = _single_spaced(view)
+    breaks = view == ord("\n" if text.find(b"\n", start, stop) >= 0 else "\r")
+    lines = np.count_nonzero(breaks) + (text[stop - 1] not in b"\r\n")
+    starts = _row_starts(view, breaks, lines, dialect, width) if has_quotes else np.arange(lines)
     # Arrow would pad every blank line to the full width.
-    if count * width > len(view) + 1 or _odd_quotes(text, start, stop, dialect):
+    if starts is None or len(starts) * width > len(view) + 1:
         return None
     names = [str(index) for index in range(width)]
     try:
         table = csv.read_csv(
             pa.py_buffer(view),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(view) + 1),
-            csv.ParseOptions(delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False),
+            csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=has_quotes and dialect.quote,
+                newlines_in_values=len(starts) < lines,
+                ignore_empty_lines=False,
+            ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != count:
+    if len(table) != len(starts):
         return None
-    return [
+    columns = [
         column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
     ]
+    return Block(columns, starts.astype(np.int32), int(lines))
 
 
-def _odd_quotes(text: bytes, start: int, stop: int, dialect: Dialect) -> bool:
-    """Whether a quoted cell follows spaces, or may be open at the end. Arrow would pass over both."""
-    quote = dialect.quote.encode()
-    if text.find(quote, start, stop) < 0:
-        return False
-    view = np.frombuffer(text, np.uint8, stop - start, start)
-    if ((view[1:] == ord(quote)) & (view[:-1] == ord(" "))).any():
-        padded = re.compile(rb"(?:^|[%s\r\n]) +%s" % (re.escape(dialect.separator).encode(), quote))
-        if padded.search(text[start:stop]):
-            return True
-    last = max(start, *(text.rfind(mark, start, stop - 2) for mark in (b"\n", b"\r")))
-    return not dialect.closes_quotes(text[last:stop].decode(errors="replace").strip("\r\n"))
+def _single_spaced(view: np.ndarray) -> np.ndarray:
+    """The block with one space between cells, and none at the ends of lines."""
+    view = np.where(view == ord("\t"), np.uint8(ord(" ")), view)
+    follows_cell = np.concatenate(([False], view[:-1] > ord(" ")))
+    view = view[(view != ord(" ")) | follows_cell]
+    precedes_cell = np.concatenate((view[1:] > ord(" "), [False]))
+    return view[(view != ord(" ")) | precedes_cell]
+
+
+def _row_starts(
+    view: np.ndarray, breaks: np.ndarray, lines: int, dialect: Dialect, width: int
+) -> np.ndarray | None:
+    """The lines on which rows start, counted from 0, if all quotes open and close whole cells."""
+    quotes = np.flatnonzero(view == ord(dialect.quote))
+    opening, closing = quotes[::2], quotes[1::2]
+    borders = np.zeros(256, bool)
+    borders[list(f"{dialect.separator}{dialect.quote}\r\n".encode())] = True
+    neighbours = view.take(np.concatenate((opening - 1, closing + 1)), mode="clip")
+    if len(quotes) % 2 or not borders.take(neighbours).all():
+        return None
+    quotes_before = np.searchsorted(quotes, np.flatnonzero(breaks))
+    inside = quotes_before % 2 == 1
+    if inside.any():
+        # Whether a cell that spans lines has swallowed rows is for the other path to say.
+        spanning = quotes_before[inside] // 2
+        marks = np.flatnonzero(view == ord(dialect.separator))
+        held = np.searchsorted(marks, closing[spanning]) - np.searchsorted(marks, opening[spanning])
+        if width > 1 and (held == (width - 1) * np.bincount(spanning)[spanning]).any():
+            return None
+    starts = np.concatenate(([0], np.flatnonzero(~inside) + 1))
+    return starts[starts < lines]

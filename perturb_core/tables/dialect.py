@@ -63,12 +63,6 @@ class Dialect:
             return "end of data" in str(error)
         return True
 
-    def closes_quotes(self, line: str) -> bool:
-        try:
-            return len(list(self._reader([line, ""], strict=False))) == 2
-        except csv.Error:
-            return False
-
     def _reader(self, lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
         return csv.reader(
             lines,

@@ -1,8 +1,10 @@
 """Gives each column of a grid its kind."""
 
 import re
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,10 +44,13 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
         return _typed(names[index], waiting.pop(index), kind, file, own_notes[index])
 
     parts = side_by_side(typed, range(len(names)), worthwhile=len(grid.lines) > _MANY_ROWS)
-    columns = [part() if callable(part) else part for part in parts]
+    if any(map(callable, parts)):
+        pa.default_memory_pool().release_unused()
+    for index, part in enumerate(parts):
+        parts[index] = part() if callable(part) else part
     for each in own_notes:
         notes.absorb(each)
-    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    return pd.DataFrame(dict(zip(names, parts, strict=True)), copy=False)
 
 
 def _typed(name: str, texts: pa.ChunkedArray, kind: str | None, file: File, notes: Notes) -> Any:
@@ -61,6 +66,9 @@ def _typed(name: str, texts: pa.ChunkedArray, kind: str | None, file: File, note
         numbers, mark = plain_numbers(texts)
         if numbers is not None:
             file.marks.extend(mark)
+            # Flags and scores take more room as int64 than as text, so they wait until the text is gone.
+            if numbers.dtype == np.int64 and texts.nbytes < 6 * len(texts) and np.abs(numbers).max() < 128:
+                return partial(numbers.astype(np.int8).astype, np.int64)
             return whole_if_possible(numbers)
     cells = Cells.of(texts)
     if missing:

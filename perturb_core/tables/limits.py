@@ -5,6 +5,7 @@ from perturb_core.errors import InputError
 MEGABYTE = 2**20
 MAX_BYTES = 200 * MEGABYTE
 MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_LINE_BYTES = 10 * MEGABYTE
 MAX_COLUMNS = 2000
 # As many as a CSV file of the largest size can hold.
 MAX_CELLS = MAX_BYTES // 2
@@ -23,6 +24,14 @@ def check_unpacked_size(size: int) -> None:
         raise InputError(
             f"The file unpacks to {size / MEGABYTE:,.0f} MB, and the limit is "
             f"{MAX_UNPACKED_BYTES // MEGABYTE} MB. Save only the table that you need, or a sample of it."
+        )
+
+
+def check_line(size: int) -> None:
+    if size > MAX_LINE_BYTES:
+        raise InputError(
+            f"A line is longer than the limit of {MAX_LINE_BYTES // MEGABYTE} MB. "
+            "Save the table with one row on each line."
         )
 
 

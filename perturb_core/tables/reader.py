@@ -100,7 +100,7 @@ def _open(
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(hashlib.sha256, data)
         data = _gunzip(data) if data.startswith(b"\x1f\x8b") else data
-        if not data:
+        if not data or data.isspace():
             raise InputError("The file is empty. Check that the export finished.")
         if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
             from perturb_core.tables.parquet import read_parquet

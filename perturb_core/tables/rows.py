@@ -125,7 +125,13 @@ def _is_note(row: Row, kinds: list[str], profile: list[str], above: list[Row]) -
     fits = sum(kind == column and column in VALUES for kind, column in pairs)
     misfits = sum(kind == "word" and column in VALUES for kind, column in pairs)
     complete = len(pairs) >= width > 1 and not misfits
-    like_data = (complete and width > 2) or (fits > 1 and not misfits)
+    familiar = any(
+        cell and cell == other.cells[place]
+        for place, cell in enumerate(row.cells)
+        if place
+        for other in above
+    )
+    like_data = (familiar and len(pairs) > 1) or (complete and width > 2) or (fits > 1 and not misfits)
     if _NOTE.match(row.filled[0]) and not like_data and not _is_habit(above):
         return True
     place = row.cells.index(row.filled[0])

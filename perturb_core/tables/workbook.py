@@ -161,15 +161,15 @@ def _mark_in_text(sheet: CalamineSheet) -> str:
 def _rows(sheet: CalamineSheet, mark: str, notes: Notes) -> Iterator[Row]:
     left = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[tuple[int, int]]] = {}
-    ranges: Any = sheet.merged_cell_ranges
-    for (top, column), (bottom, _) in ranges:
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         if bottom > top and 0 <= column - left < sheet.width:
             merged.setdefault(top, []).append((column - left, bottom))
     if merged:
         blocks = counted(sum(map(len, merged.values())), "merged cell")
         notes.add(f"Repeated the value of {blocks} in each row that it covers.")
     running: dict[int, tuple[str, int]] = {}
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Any = sheet.iter_rows(preserve_errors=True)
+    for index, values in enumerate(rows):
         cells = [cell if type(cell) is str else _text(cell, mark) for cell in values]
         if any(cells):
             running = {column: held for column, held in running.items() if held[1] >= index}

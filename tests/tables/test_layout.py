@@ -82,6 +82,7 @@ def test_layout(text, expected):
         "All,2,3",
         ",4,4",
         "Cut",
+        "* tbc,9,2",
     ],
 )
 def test_a_last_row_that_resembles_a_footer_is_kept(last):
@@ -170,6 +171,7 @@ REFUSED = {
     "late open quote": (f'k,n,v\n{MANY}x,1,"2\n{MANY}'.encode(), "line 150002 is not closed"),
     "gap among spaces": (("a b c\n" + "1 2 3\n" * 20 + "4 5\n6 7 8\n").encode(), "Line 22 has too few"),
     "too wide": ((b"1," * 2001 + b"\n") * 3, "2,000 columns"),
+    "one endless cell": (b"a,b\n" + b"x" * 11_000_000, "line is longer"),
     "one endless line": (b"1," * 3_000_000, "2,000 columns"),
     "padding without end": (b",".join(b"c%d" % n for n in range(2000)) + b"\n1,2" * 300_000, "cells"),
     "cut gzip": (gzip.compress(b"a,b\n1,2\n")[:-9], "damaged"),
