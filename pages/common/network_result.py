@@ -133,12 +133,10 @@ def _stepper(result: NetworkResult) -> tuple[Network, str]:
     if step != _PLAIN:
         row = findings.steps[int(step.split()[-1]) - 1]
         network = (run.refined if refined else run.learned)[row.iteration]
-        subject = f"{step} (σ = {row.sigma:.3g}, α = {row.coefficient:.3g}), as {'refined' if refined else 'learned'},"
+        stage = "refined" if refined else "learned"
+        subject = f"{step} (σ = {row.sigma:.3g}, α = {row.coefficient:.3g}), as {stage},"
     size, behind = counted(len(network.arcs), "arc"), max(0.0, network.score - findings.score)
-    return (
-        network,
-        f"{subject} has {size} and scores {behind:,.1f} {network.unit} behind the best.",
-    )
+    return network, f"{subject} has {size} and scores {behind:,.1f} {network.unit} behind the best."
 
 
 @st.cache_resource(max_entries=30, scope="session", show_spinner=False)
@@ -159,6 +157,8 @@ def _details(findings: NetworkFindings, result: NetworkResult | None) -> None:
     of_findings = {"Differences": _show_changes, "Arc forces": _show_forces, "Iterations": _show_history}
     of_network = {"What if": show_what_if, "Bins": show_bins, "Export": show_export}
     names = [*of_findings, *of_network]
+    # A tab is empty until the server has drawn it, and the page would jump meanwhile.
+    st.html("<style>.st-key-network-details { min-height: 34rem; }</style>")
     for name, tab in zip(names, st.tabs(names, key="network-details", on_change="rerun"), strict=True):
         if not tab.open:
             continue

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.common import state
-from pages.common.frame import technical
+from pages.common.frame import presenting, technical
 from pages.common.jobs import POLL_SECONDS, run_job, watch_job
 from pages.common.network_controls import search_controls
 from pages.common.network_ranges import show_ranges
@@ -21,6 +21,15 @@ from perturb_core.report.network_summary import DRIFT_TITLE, networks_drift, sco
 from perturb_core.sampling import Coefficient, Schedule
 
 HEIGHT = 300
+_GUIDE = """
+Each iteration gives every row a random weight, and learns the network again. The noise fades as the run
+goes on.
+
+**The curves** score each network on the original data. Anything under the dashed line beats the plain
+learner.
+
+**The histogram** shows how much the predictions depend on which network was found. Narrow is good.
+"""
 
 
 def show_tuning() -> None:
@@ -31,6 +40,8 @@ def show_tuning() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             options, status = technical("search", horizontal=True, width="content"), st.container()
         curves, drift = st.columns([6, 5])
+    if presenting():
+        sliders.markdown(_GUIDE)
     with status:
         try:
             with options:

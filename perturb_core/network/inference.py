@@ -100,7 +100,7 @@ def _solve(
         if cells > MAX_ROW_CELLS:
             raise InputError(
                 f"Some rows lack so many values that predicting {quoted(model.variables[target].name)} "
-                "exactly would not fit in memory. Give more of their values, or learn with a lower parent limit."
+                "exactly would not fit in memory. Give more of their values, or lower the parent limit."
             )
         order.append(variable)
         largest = max(largest, cells)

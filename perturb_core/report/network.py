@@ -11,7 +11,7 @@ from perturb_core.drift.measures import Drift, prediction_drift
 from perturb_core.errors import InputError, check_whole
 from perturb_core.network import Binning, Search
 from perturb_core.network.search import Arc
-from perturb_core.network.states import _left_out_notes as left_out_notes
+from perturb_core.network.states import left_out_notes as left_out_notes
 from perturb_core.progress import OnProgress
 from perturb_core.sampling import Coefficient, Schedule
 from perturb_core.tables import Dataset

@@ -112,7 +112,7 @@ def test_a_click_shows_a_variables_table_and_a_slider_steps_through_the_networks
 def test_what_if_moves_the_other_variables(network):
     open_tab(network, "What if").choose("Suppose we know", "rain today")
     network.page.keyboard.press("Escape")
-    network.choose("rain today", "sun")
+    network.idle().choose("rain today", "sun")
     expected = learn_network(read_table(weather().encode()).frame).what_if({"rain today": "sun"})
     after, before = network.chart("what-if-1")
     assert after["x"] == pytest.approx(expected.query("variable == 'grass'")["after"].tolist(), abs=0.005)
