@@ -63,6 +63,7 @@ def write(folder: Path, megabytes: int) -> None:
         frame.to_csv(folder / name, index=False)
         if name == "mixed":
             (folder / "european").write_text(european(frame))
+    orders(random, 10).to_csv(folder / "tiny", index=False)
     with (folder / "too large").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
     row = b",".join([b"1.5"] * (MAX_COLUMNS + 1)) + b"\n"
@@ -75,7 +76,8 @@ def pandas_on_an_upload(path: Path) -> pd.DataFrame:
 
 
 def measure(reader: Callable[[Path], Any], path: Path) -> tuple[float, int, bool]:
-    """Seconds, peak bytes, and whether the file was refused."""
+    """Seconds, peak bytes, and whether the file was refused. A tiny file first loads what is loaded once."""
+    reader(path.with_name("tiny"))
     start, refused = time.perf_counter(), False
     try:
         reader(path)
