@@ -108,7 +108,9 @@ def _cuts(text: bytes, position: int, size: int, quote: bytes) -> list[int]:
         ends = [match.end() for match in islice(_LINE_END.finditer(text, start + size), 50)] or [len(text)]
         quotes = 0
         if text.find(quote, start, ends[0]) >= 0:
-            quotes = np.count_nonzero(np.frombuffer(text, np.uint8, ends[0] - start, start) == ord(quote))
+            quotes = int(
+                np.count_nonzero(np.frombuffer(text, np.uint8, ends[0] - start, start) == ord(quote))
+            )
         cuts.append(
             next((end for end in ends if (quotes + text.count(quote, ends[0], end)) % 2 == 0), ends[0])
         )
@@ -124,7 +126,7 @@ def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: 
     if dialect.separator == " ":
         view = _single_spaced(view)
     breaks = view == ord("\n" if text.find(b"\n", start, stop) >= 0 else "\r")
-    lines = np.count_nonzero(breaks) + (text[stop - 1] not in b"\r\n")
+    lines = int(np.count_nonzero(breaks)) + (text[stop - 1] not in b"\r\n")
     starts = _row_starts(view, breaks, lines, dialect, width) if has_quotes else np.arange(lines)
     # Arrow would pad every blank line to the full width.
     if starts is None or len(starts) * width > len(view) + 1:
@@ -149,7 +151,7 @@ def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: 
     columns = [
         column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
     ]
-    return Block(columns, starts.astype(np.int32), int(lines))
+    return Block(columns, starts.astype(np.int32), lines)
 
 
 def _single_spaced(view: np.ndarray) -> np.ndarray:
