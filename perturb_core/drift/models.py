@@ -1,6 +1,7 @@
 """The models that are trained here, as scikit-learn pipelines, and the fitting of any estimator."""
 
 import threading
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ from perturb_core.errors import Cancelled, InputError, check_choice
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.tables import column_kind
 
-MODELS = {
-    "linear": "Linear or logistic regression",
-    "ridge": "Ridge regression",
-    "tree": "Decision tree",
-    "forest": "Random forest",
-    "boosting": "Gradient boosting",
-    "neighbours": "Nearest neighbours",
-}
+MODELS = MappingProxyType(
+    {
+        "linear": "Linear or logistic regression",
+        "ridge": "Ridge regression",
+        "tree": "Decision tree",
+        "forest": "Random forest",
+        "boosting": "Gradient boosting",
+        "neighbours": "Nearest neighbours",
+    }
+)
 _MOST_TREE_ROWS = 50_000
 _TREES_PER_STEP = 10
 # Every prediction searches the training rows, so the test's time grows with the square of the table.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from perturb_core.drift.baseline import Baseline
 from perturb_core.drift.intervals import Estimate
@@ -15,12 +16,14 @@ from perturb_core.tables.wording import counted, quoted
 DEFAULT_LIMIT = 0.1
 FEWEST_CHANGED_CELLS = 10
 _SLIGHT_LOSS = 0.005
-MEASURES = {
-    "relative_move": "Typical move, as a share of the spread",
-    "rms": "Typical move",
-    "flip_rate": "Rows that flip, in the worst class",
-    "beyond_tolerance": "Rows that move beyond the tolerance",
-}
+MEASURES = MappingProxyType(
+    {
+        "relative_move": "Typical move, as a share of the spread",
+        "rms": "Typical move",
+        "flip_rate": "Rows that flip, in the worst class",
+        "beyond_tolerance": "Rows that move beyond the tolerance",
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from perturb_core.tables import Dataset, column_kind
 from perturb_core.tables.wording import counted, listed, quoted
 
 NETWORK, OWN = "bayesian-network", "own"
-MODEL_TITLES = {**MODELS, NETWORK: "Bayesian network", OWN: "Your own model"}
+MODEL_TITLES = MappingProxyType({**MODELS, NETWORK: "Bayesian network", OWN: "Your own model"})
 _FEWEST_ROWS = 10
 _MOST_CLASSES = 100
 
