@@ -74,7 +74,7 @@ def _make_naive(rules: np.ndarray, sizes: np.ndarray, target: int, limit: int) -
     lineage = own = np.arange(len(sizes)) == target
     while (grown := lineage | required[lineage].any(axis=0)).sum() > lineage.sum():
         lineage = grown
-    for child in np.flatnonzero(rules[:, target] == FREE):
+    for child in np.flatnonzero(rules[:, target] == FREE).tolist():
         possible = not lineage[child] and _fits(sizes, child, required[child] | own, limit)
         rules[child, target] = REQUIRED if possible else FORBIDDEN
     rules[target, ~required[target]] = FORBIDDEN

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from perturb_core.errors import Cancelled
-from perturb_core.network.learner import Learner
+from perturb_core.network.learner import REPLICATE_EFFORT, Learner
 from perturb_core.network.probabilities import Probabilities
 from perturb_core.network.problem import lay_out
 from perturb_core.network.search import Search
@@ -19,7 +19,6 @@ from perturb_core.tables.wording import counted
 
 MIN_ROUNDS, MAX_ROUNDS = 3, 30
 SWEEPS = 2
-ORDER_EFFORT = 0.02
 LOWEST_COEFFICIENT = 0.25
 MAX_EXTRA_CELLS = 5_000_000
 """Added by splitting counted rows."""
@@ -73,7 +72,7 @@ def fill_gaps(states: States, search: Search, rng: np.random.Generator, halt: np
         # The first filling is blind, and weakens every dependence. Later, a low α would fit the noise.
         alpha = 1.0 if step else max(LOWEST_COEFFICIENT, (1 - share) ** 2)
         learner = Learner(problem, halt).weigh(states.weights, alpha)
-        structure = learner.learn(problem.start if structure is None else structure, rng, ORDER_EFFORT)
+        structure = learner.learn(problem.start if structure is None else structure, rng, REPLICATE_EFFORT)
         tables = Probabilities(replace(states, codes=states.codes.copy()), problem.arcs(structure))
         for at, rows in [*gaps.items()] * SWEEPS:
             if not halt[0]:

@@ -33,9 +33,14 @@ def cross(first: np.ndarray, second: np.ndarray, lead: np.ndarray) -> np.ndarray
 
     A cycle could only lie within a strongly connected part of their union, so each such part is taken whole.
     """
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    _, part = connected_components(to_matrix(first) | to_matrix(second), connection="strong")
+    both = np.hstack([first, second])
+    starts = np.append(0, np.cumsum((both >= 0).sum(axis=1))).astype(np.int32)
+    union = csr_array((np.ones(starts[-1]), both[both >= 0].astype(np.int32), starts), (len(both), len(both)))
+    union.sum_duplicates()
+    _, part = connected_components(union, connection="strong")
     return np.where((np.bincount(part, lead) > 0)[part, None], second, first)
 
 

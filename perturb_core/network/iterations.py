@@ -12,17 +12,13 @@ import numpy as np
 
 from perturb_core.network.constraints import blanket_rules
 from perturb_core.network.graphs import to_matrix
-from perturb_core.network.learner import Learner
+from perturb_core.network.learner import QUICK_EFFORT, Learner
 from perturb_core.network.network import Network
 from perturb_core.network.problem import Problem
 from perturb_core.network.watch import Watch
 from perturb_core.sampling import Coefficient, Schedule, generator, weight_factor
 
 LANES = 2
-FRESH_EVERY = 3
-REFINING_WORK = 1_000
-"""For each variable, in each iteration."""
-PERTURBED_EFFORT = 0.05
 
 
 class Iteration(NamedTuple):
@@ -85,7 +81,8 @@ class Iterations:
     def _make_learners(self) -> None:
         problem, halt = self._problem, self._watch.halt
         self._judges = [
-            Learner(problem, halt).weigh(problem.states.weights, self._default) for _ in range(LANES)
+            Learner(problem, halt, self._refine).weigh(problem.states.weights, self._default)
+            for _ in range(LANES)
         ]
         self._explorers = [Learner(problem, halt) for _ in range(LANES)]
 
@@ -107,16 +104,16 @@ class Iterations:
         explorer = self._explorers[step % LANES].weigh(weights * factors, alpha)
         if self._refine:
             best = judge.cross(self._handed_on(step - LANES), self._handed_on(step - LANES - 1))
-            learned = explorer.learn(
-                problem.start if step % FRESH_EVERY == 1 else best, rng, PERTURBED_EFFORT
-            )
-            work = REFINING_WORK * len(best)
-            refined = judge.refine(learned, rng, work // 2)
-            refined = judge.refine(judge.cross(refined, best), rng, work // 2)
+            learned = explorer.learn(best, rng, QUICK_EFFORT)
+            refined = judge.cross(judge.refine(learned, rng, QUICK_EFFORT / 2), best)
+            # Some optima lie too far from the best so far. A descent from a random order can find them.
+            if step % 3 < 2:
+                refined = judge.cross(judge.refine(problem.start, rng, QUICK_EFFORT / 2), refined)
+            refined = judge.refine(refined, rng, 1.5 * QUICK_EFFORT)
         else:
             # Most families will be those of two iterations ago: count them while the last one ends.
-            explorer.score(self._handed_on(step - LANES))
-            refined = learned = explorer.learn(self._handed_on(step - 1), rng, PERTURBED_EFFORT)
+            explorer.count_ahead(self._handed_on(step - LANES))
+            refined = learned = explorer.learn(self._handed_on(step - 1), rng, QUICK_EFFORT)
         if judge.halted:
             return None
         network = judge.network(learned)

@@ -6,7 +6,7 @@ import numpy as np
 
 from perturb_core.network.constraints import blanket_rules, parent_limit
 from perturb_core.network.graphs import best_branching, cross, random_order, to_matrix, to_structure
-from perturb_core.network.kernels import families
+from perturb_core.network.kernels import families, shelf
 from perturb_core.network.kernels.counting import new_tally
 from perturb_core.network.kernels.families import FORBIDDEN, FULL, REQUIRED, WORK, Rules, Scorer
 from perturb_core.network.kernels.order import new_ordering, order_search
@@ -19,21 +19,25 @@ from perturb_core.tables.wording import listed
 
 CACHE_BYTES = 200_000_000
 MAX_FAMILIES = 500_000
-TABU_PATIENCE = 50
-TABU_TENURE = 20
-ORDER_WORK = 5_000
-"""For each variable, when the order search is the algorithm."""
+SHELF_FLOATS = 2**20
+TABU_PATIENCE, TABU_TENURE = 20, 10
+QUICK_EFFORT, REPLICATE_EFFORT, FULL_EFFORT = 0.5, 3.0, 20.0
+# The order search's budget for each variable, at an effort of 1. Its first descent may take more.
+IDLE_KICKS, KICKING_WORK, DESCENT_WORK = 3, 500, 15_000
 _TIE = 1e-10
 """Scores that differ by less than this for each row are equal."""
 
 
 class Learner:
-    def __init__(self, problem: Problem, halt: np.ndarray | None = None) -> None:
+    def __init__(self, problem: Problem, halt: np.ndarray | None = None, refining: bool = False) -> None:
         """Setting `halt[0]` from another thread ends a search, which then gives the best that it has."""
         self.problem = problem
         size = len(problem.names)
-        capacity = min(MAX_FAMILIES, CACHE_BYTES // (11 * size + 120))
+        # A climb meets few families, and a small cache is quicker to set up.
+        wide = refining or problem.search.algorithm in ("order", "markov-blanket")
+        capacity = min(MAX_FAMILIES if wide else 2_000 + 50 * size, CACHE_BYTES // (11 * size + 120))
         self._cache = families.new_cache(size, capacity, np.zeros(1, np.int64) if halt is None else halt)
+        self._shelf = shelf.new_shelf(SHELF_FLOATS if wide else 0)
         self._graph_costs = graph_costs(problem.search.score, size)
 
     def weigh(self, weights: np.ndarray, coefficient: float) -> "Learner":
@@ -48,7 +52,8 @@ class Learner:
             tolerance=_TIE * tally.total,
         )
         families.clear(self._cache)
-        self._scorer = Scorer(problem.rows, tally, rules, self._cache)
+        shelf.clear(self._shelf)
+        self._scorer = Scorer(problem.rows, tally, self._shelf, rules, self._cache)
         return self
 
     @property
@@ -64,35 +69,45 @@ class Learner:
     def tolerance(self) -> float:
         return self._scorer.rules.tolerance * per_nat(self.problem.search.score)
 
-    def learn(self, start: np.ndarray, rng: np.random.Generator, effort: float = 1.0) -> np.ndarray:
+    def learn(self, start: np.ndarray, rng: np.random.Generator, effort: float = FULL_EFFORT) -> np.ndarray:
         """Run the problem's algorithm from a structure. `effort` scales the order search's budget."""
         search = self.problem.search
         if search.algorithm == "spanning-tree":
             return self._span()
         structure = self._climb(start, 0 if search.algorithm == "hill-climbing" else TABU_PATIENCE)
         if search.algorithm in ("order", "markov-blanket"):
-            structure = self.refine(structure, rng, int(effort * ORDER_WORK * len(start)))
+            structure = self.refine(structure, rng, effort)
         if search.algorithm == "markov-blanket":
             arcs = to_matrix(structure)
             rules = blanket_rules(self.problem.rules, arcs, self.problem.names.index(search.target))
             structure = to_structure(arcs & (rules != FORBIDDEN))
         return structure
 
-    def refine(self, start: np.ndarray, rng: np.random.Generator, work: int) -> np.ndarray:
-        """The best structure of the algorithm's class that about this much work finds from `start`."""
+    def refine(self, start: np.ndarray, rng: np.random.Generator, effort: float) -> np.ndarray:
+        """The best structure of the algorithm's class that an order search finds from `start`."""
         if self.problem.search.algorithm == "spanning-tree":
             return self._span()
-        deadline = self.work + work
+        size = len(start)
+        deadline = self.work + int(effort * KICKING_WORK * size)
+        hard_deadline = deadline + DESCENT_WORK * size
 
         def search(found: np.ndarray) -> None:
-            order = random_order(self._cache.parents[found], rng)
-            order_search(self._scorer, new_ordering(found, order, int(rng.integers(2**62))), deadline)
+            ordering = new_ordering(
+                found, random_order(self._cache.parents[found], rng), int(rng.integers(2**62))
+            )
+            order_search(self._scorer, ordering, int(effort * IDLE_KICKS * size), deadline, hard_deadline)
 
         return self._resume(start, search, lambda: self.work < deadline)
 
     def cross(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """A structure that is at least as good as either."""
+        if self.halted or np.array_equal(first, second):
+            return first
         return cross(first, second, self._family_scores(first) - self._family_scores(second))
+
+    def count_ahead(self, structure: np.ndarray) -> None:
+        """Put a structure's families in the cache."""
+        self._find(structure)
 
     def score(self, structure: np.ndarray) -> float:
         """Exact, in the score's own unit."""
@@ -127,23 +142,26 @@ class Learner:
         capped = self._cache.families["capped"][self._find(structure)]
         if problem.search.parent_limit != MAX_PARENTS:
             capped |= structure[:, -1] >= 0
-        if capped.any():
+        if capped.any() and not self.halted:
             notes.append(
-                f"The bound on a probability table ({MAX_CELLS:,} cells, {MAX_PARENTS} parents) was reached for "
-                f"{listed([problem.names[at] for at in np.flatnonzero(capped)])}. "
+                f"The bound on a probability table ({MAX_CELLS:,} cells, {MAX_PARENTS} parents) was "
+                f"reached for {listed([problem.names[at] for at in np.flatnonzero(capped)])}. "
                 "A higher coefficient gives smaller tables."
             )
         return tuple(notes)
 
     def _family_scores(self, structure: np.ndarray) -> np.ndarray:
-        return self._cache.families["score"][self._find(structure, halting=False)]
+        found, cache = self._find(structure), self._cache
+        if self.halted:
+            # Scores alone are quick, with no further parent to try, so they need not heed the halt.
+            cache = families.new_cache(len(structure), len(structure), np.zeros(1, np.int64))
+            rules = self._scorer.rules._replace(max_parents=0)
+            families.find_all(self._scorer._replace(rules=rules, cache=cache), structure, found)
+        return cache.families["score"][found]
 
-    def _find(self, structure: np.ndarray, halting: bool = True) -> np.ndarray:
-        """Each variable's family in the cache. If `halting` and halted, the result is meaningless."""
-        found = np.empty(len(structure), np.int64)
-        scorer = self._scorer
-        if not halting:
-            scorer = scorer._replace(cache=self._cache._replace(halt=np.zeros(1, np.int64)))
+    def _find(self, structure: np.ndarray) -> np.ndarray:
+        """Each variable's family in the cache. After a halt, the result is meaningless."""
+        found, scorer = np.empty(len(structure), np.int64), self._scorer
         families.find_all(scorer, structure, found)
         if self._cache.status[FULL]:
             families.clear(self._cache)

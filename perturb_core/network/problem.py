@@ -18,7 +18,7 @@ from perturb_core.network.states import States, make_states
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Variables are numbered by their size and name here, so no result depends on the order of the columns."""
+    """Variables are numbered by size and name here, so no result depends on the order of the columns."""
 
     states: States
     search: Search
@@ -69,5 +69,5 @@ def lay_out(states: States, search: Search) -> Problem:
     ranks = np.argsort(np.argsort(-mass, axis=1, kind="stable"), axis=1) * (mass >= 0)
     names = [variables[at].name for at in order]
     rules = arc_rules(search, names, (mass >= 0).sum(axis=1), states.left_out)
-    rows, merged_row = merge_rows(states.codes[order], ranks.astype(np.uint8), states.weights)
+    rows, merged_row = merge_rows(states.codes, np.array(order), ranks.astype(np.uint8), states.weights)
     return Problem(states, search, names, rules, rows, merged_row)

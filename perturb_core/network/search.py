@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 from perturb_core.errors import InputError, check_choice, check_whole
@@ -77,15 +78,15 @@ class Search:
         try:
             TopologicalSorter(parents).prepare()
         except CycleError as error:
-            cycle = error.args[1]
-            arcs = arc_list(list(zip(cycle, cycle[1:], strict=False)))
+            arcs = arc_list(list(pairwise(error.args[1])))
             raise InputError(f"The required arcs form a cycle: {arcs}. Remove one of them.") from None
         for child, members in parents.items():
             if self.parent_limit is not None and len(members) > self.parent_limit:
                 limit = "a tree's limit" if self.algorithm == "spanning-tree" else "the limit"
                 raise InputError(
-                    f"The required arcs {arc_list([(parent, child) for parent in members])} give {quoted(child)} "
-                    f"more parents than {limit} of {self.parent_limit}. Remove some, or allow more parents."
+                    f"The required arcs {arc_list([(parent, child) for parent in members])} give "
+                    f"{quoted(child)} more parents than {limit} of {self.parent_limit}. "
+                    "Remove some, or allow more parents."
                 )
 
 

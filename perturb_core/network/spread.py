@@ -13,7 +13,7 @@ from perturb_core.errors import Cancelled, InputError, check_whole
 from perturb_core.network.constraints import blanket_rules
 from perturb_core.network.graphs import to_matrix
 from perturb_core.network.kernels.families import FORBIDDEN
-from perturb_core.network.learner import Learner
+from perturb_core.network.learner import REPLICATE_EFFORT, Learner
 from perturb_core.network.problem import Problem
 from perturb_core.network.watch import Watch
 from perturb_core.progress import OnProgress, Progress
@@ -22,9 +22,7 @@ Result = TypeVar("Result")
 # Each thread has a cache of its own.
 MAX_DEFAULT_THREADS = 8
 CONNECT_SECONDS = 10
-ORDER_EFFORT = 0.05
-REFINING_WORK = 250
-"""For each variable: one descent of the order search, or a few in a small network."""
+REFINED = ("tabu", "augmented-naive")
 
 
 def relearn(learner: Learner, rng: np.random.Generator, refine: bool) -> np.ndarray:
@@ -33,10 +31,9 @@ def relearn(learner: Learner, rng: np.random.Generator, refine: bool) -> np.ndar
     Tabu search meets the same dead end on most replicates, which would make false arcs look firm.
     Refining leads out of it. Hill climbing stays plain, since it is chosen for speed.
     """
-    start = learner.problem.start
-    structure = learner.learn(start, rng, ORDER_EFFORT)
-    if refine and learner.problem.search.algorithm in ("tabu", "augmented-naive"):
-        return learner.refine(structure, rng, REFINING_WORK * len(start))
+    structure = learner.learn(learner.problem.start, rng, REPLICATE_EFFORT)
+    if refine and learner.problem.search.algorithm in REFINED:
+        return learner.refine(structure, rng, REPLICATE_EFFORT)
     return structure
 
 
@@ -69,7 +66,7 @@ class Searches(Generic[Result]):
         try:
             learner = self._idle.pop()
         except IndexError:
-            learner = Learner(self.problem, self.halt)
+            learner = Learner(self.problem, self.halt, self.problem.search.algorithm in REFINED)
         result = self.search(number, learner)
         self._idle.append(learner)
         return None if learner.halted else result

@@ -1,7 +1,7 @@
 """From any DataFrame to a table of state numbers."""
 
 import threading
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,9 @@ from perturb_core.network.limits import MAX_STATES, MAX_TOTAL_STATES, MAX_VARIAB
 from perturb_core.network.variables import OTHER_LABEL, Variable, as_numbers
 from perturb_core.tables import check_frame, column_kind, row_weights, unusable_columns
 from perturb_core.tables.wording import listed, quoted
+
+# Up to this many, a comparison for each is quicker than one `bincount`.
+_FEW_CATEGORIES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,7 @@ def make_states(
 
     left_out = _unusable(frame, weight if counts else None)
     left_out = {name: why for name, why in left_out.items() if name not in (target, *keep)}
-    notes += _left_out_notes(left_out)
+    notes += left_out_notes(left_out)
     if len(left_out) == frame.shape[1]:
         raise InputError(f"No column is usable. {' '.join(notes)} Pass columns whose values vary and repeat.")
     if left_out:
@@ -105,7 +108,7 @@ def _unusable(frame: pd.DataFrame, counts: np.ndarray | None) -> dict[Hashable, 
     return reasons
 
 
-def _left_out_notes(left_out: dict[Hashable, str]) -> list[str]:
+def left_out_notes(left_out: Mapping[Any, str]) -> list[str]:
     return [
         f"Left out {listed([name for name, why in left_out.items() if why == reason])}: {reason}."
         for reason in dict.fromkeys(left_out.values())
@@ -160,7 +163,10 @@ def _encode_categories(cells: pd.Series, weight: np.ndarray | None) -> tuple[Var
             ) from None
         categories = seen.tolist()
         order = np.argsort([str(category) for category in categories], kind="stable")
-    mass = np.bincount(np.add(codes, 1, dtype=np.intp), weight, len(categories) + 1)
+    if weight is None and len(categories) <= _FEW_CATEGORIES:
+        mass = np.array([np.count_nonzero(codes == code) for code in range(-1, len(categories))])
+    else:
+        mass = np.bincount(np.add(codes, 1, dtype=np.intp), weight, len(categories) + 1)
     gaps, mass = mass[0], mass[1:]
     if not gaps and len(mass) < MAX_STATES and mass.all() and isinstance(array, pd.Categorical):
         return Variable(cells.name, "category", mass, categories), codes

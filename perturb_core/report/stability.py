@@ -8,7 +8,7 @@ import pandas as pd
 from perturb_core import network
 from perturb_core.figures.stability import HOLDS, LIKELY, Relationship
 from perturb_core.network import Binning, Resampling, Search
-from perturb_core.network.states import _left_out_notes as left_out_notes
+from perturb_core.network.states import left_out_notes as left_out_notes
 from perturb_core.progress import OnProgress
 from perturb_core.report.network import learning_inputs
 from perturb_core.report.network_summary import NOT_A_CAUSE

@@ -1,8 +1,6 @@
-"""One pass over the rows gives a family's log-likelihood with every other variable added to it.
+"""Rows are grouped by their cell in a family's table, and each group's states are summed for all variables.
 
-Rows are grouped by their cell in the family's table, and each group's states are summed for all
-variables at once. The cost hardly depends on the size of the table. Cell 0, where every member is in
-its commonest state, is skipped and found by subtraction.
+Cell 0, where every member is in its commonest state, is skipped and found by subtraction.
 """
 
 from typing import NamedTuple
@@ -10,18 +8,33 @@ from typing import NamedTuple
 import numpy as np
 
 from perturb_core.network.kernels.jit import helper, kernel
-from perturb_core.network.kernels.rows import Rows
-from perturb_core.network.kernels.simd import BLOCK_BITS, BLOCK_BYTES, load, repeat, store, xlogx
+from perturb_core.network.kernels.rows import WORD_SLOTS, Rows
+from perturb_core.network.kernels.simd import (
+    BIT_VALUES,
+    BLOCK_BITS,
+    BLOCK_BYTES,
+    LANES,
+    add_bytes,
+    add_to,
+    add_where,
+    load,
+    repeat,
+    store,
+    zeros,
+)
 from perturb_core.network.limits import MAX_CELLS
 
 u64 = np.uint64
+# Keeps a weight times the smallest of BIT_VALUES clear of the slow, inexact subnormal floats.
+_HEADROOM = 2.0**500
+_RESTORE = tuple((1 / (BIT_VALUES * _HEADROOM)).tolist())
 
 
 class Tally(NamedTuple):
     """Row weights, their sums, and the buffers of one thread."""
 
     weights: np.ndarray
-    unit_rows: int  # this many leading rows weigh exactly 1 and have bit sets
+    unit_rows: int  # this many leading rows weigh exactly 1
     total: float
     margins: np.ndarray  # the weight in each slot
     cell: np.ndarray
@@ -38,7 +51,7 @@ def new_tally(rows: Rows, weights: np.ndarray) -> Tally:
     unit = weights == 1
     tally = Tally(
         weights=weights,
-        unit_rows=0 if not rows.bits.size else size if unit.all() else int(unit.argmin()),
+        unit_rows=size if unit.all() else int(unit.argmin()),
         total=float(weights.sum()),
         margins=np.zeros(slots + BLOCK_BITS),
         cell=np.empty(size, np.uint32),
@@ -54,18 +67,20 @@ def new_tally(rows: Rows, weights: np.ndarray) -> Tally:
 
 
 @helper
-def _add_bit_sets(bits: np.ndarray, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray) -> None:
+def _add_unit_rows(
+    bits: np.ndarray, used: int, members: np.ndarray, lanes: np.ndarray, counts: np.ndarray
+) -> None:
     """Count 256 slots at a time: in 4-bit counters for 15 rows, then in bytes for 255."""
     ones, nibbles = repeat(0x1111111111111111), repeat(0x0F0F0F0F0F0F0F0F)
     width = bits.shape[1]
     for start in range(0, len(members), 255):
         stop = min(start + 255, len(members))
-        for block in range(width // BLOCK_BYTES):
+        for block in range(0, used, BLOCK_BYTES):
             b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = repeat(0)
             for run in range(start, stop, 15):
                 n0 = n1 = n2 = n3 = repeat(0)
                 for at in range(run, min(run + 15, stop)):
-                    row = load(bits, members[u64(at)] * width + block * BLOCK_BYTES)
+                    row = load(bits, members[u64(at)] * width + block)
                     n0 = n0 + (row & ones)
                     n1 = n1 + (row >> repeat(1) & ones)
                     n2 = n2 + (row >> repeat(2) & ones)
@@ -76,24 +91,44 @@ def _add_bit_sets(bits: np.ndarray, members: np.ndarray, lanes: np.ndarray, coun
                 b3, b7 = b3 + (n3 & nibbles), b7 + (n3 >> repeat(4) & nibbles)
             for bit, counted in enumerate((b0, b1, b2, b3, b4, b5, b6, b7)):
                 store(lanes, bit * BLOCK_BYTES, counted)
-            part = counts[block * BLOCK_BITS :]
-            for lane in range(BLOCK_BITS):
-                part[lane] += lanes[lane]
+            for byte in range(0, min(BLOCK_BYTES, used - block), LANES):
+                for bit in range(8):
+                    add_bytes(counts, 8 * (block + byte) + bit * LANES, lanes, bit * BLOCK_BYTES + byte)
 
 
 @helper
-def _add_rows(rows: Rows, tally: Tally, members: np.ndarray, counts: np.ndarray) -> None:
-    """Add the weight that `members` hold in each slot, apart from the commonest states."""
-    weights, slot_start, slots = tally.weights, rows.slot_start, rows.slots
-    units = _leading_units(members, tally.unit_rows)
-    if units < 4:
-        units = 0
-    _add_bit_sets(rows.bits, members[:units], tally.lanes, counts[len(rows.states) :])
-    for row in members[units:]:
-        weight = weights[row]
-        if weight:
-            for at in range(slot_start[row], slot_start[row + u64(1)]):
-                counts[slots[at]] += weight
+def _add_weighted_rows(
+    bits: np.ndarray, used: int, members: np.ndarray, weights: np.ndarray, counts: np.ndarray
+) -> None:
+    """Add 64 slots at a time. A bit costs an AND and a multiply-add, with no branch."""
+    width = bits.shape[1]
+    for start in range(0, len(members), 256):
+        for byte in range(0, used, LANES):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = zeros()
+            for row in members[start : start + 256]:
+                at, weight = row * width + byte, weights[row] * _HEADROOM
+                s0, s1 = add_where(s0, bits, at, 0, weight), add_where(s1, bits, at, 1, weight)
+                s2, s3 = add_where(s2, bits, at, 2, weight), add_where(s3, bits, at, 3, weight)
+                s4, s5 = add_where(s4, bits, at, 4, weight), add_where(s5, bits, at, 5, weight)
+                s6, s7 = add_where(s6, bits, at, 6, weight), add_where(s7, bits, at, 7, weight)
+            for bit, sums in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+                add_to(counts, 8 * byte + bit * LANES, sums, _RESTORE[bit])
+
+
+@helper
+def add_rows(rows: Rows, tally: Tally, members: np.ndarray, wanted: int, counts: np.ndarray) -> None:
+    """Add the weight that `members` hold in the first `wanted` slots, apart from the commonest states."""
+    weights, slots = tally.weights, rows.slots
+    if rows.bits.shape[1]:
+        units = _leading_units(members, tally.unit_rows)
+        used = (wanted - len(rows.states) + WORD_SLOTS - 1) // WORD_SLOTS * LANES
+        _add_unit_rows(rows.bits, used, members[:units], tally.lanes, counts[len(rows.states) :])
+        _add_weighted_rows(rows.bits, used, members[units:], weights, counts[len(rows.states) :])
+    else:
+        for row in members:
+            weight = weights[row]
+            for v in range(slots.shape[1]):
+                counts[slots[row, v]] += weight
 
 
 @helper
@@ -109,7 +144,7 @@ def _leading_units(members: np.ndarray, unit_rows: int) -> int:
 
 
 @helper
-def _add_commonest(rank_start: np.ndarray, total: float, counts: np.ndarray) -> None:
+def add_commonest(rank_start: np.ndarray, total: float, counts: np.ndarray) -> None:
     for v in range(rank_start[1]):
         counts[v] = total
     for rank in range(1, len(rank_start) - 1):
@@ -120,8 +155,8 @@ def _add_commonest(rank_start: np.ndarray, total: float, counts: np.ndarray) -> 
 
 @kernel
 def _count_margins(rows: Rows, tally: Tally) -> None:
-    _add_rows(rows, tally, tally.grouped, tally.margins)
-    _add_commonest(rows.rank_start, tally.total, tally.margins)
+    add_rows(rows, tally, tally.grouped, rows.rank_start[-1], tally.margins)
+    add_commonest(rows.rank_start, tally.total, tally.margins)
 
 
 @helper
@@ -169,69 +204,3 @@ def group_rows(rows: Rows, tally: Tally, child: int, parents: np.ndarray) -> int
         rest -= weight
     table[0] = rest
     return cells
-
-
-@helper
-def log_likelihood(table: np.ndarray, states: int, stride: int, dropped: int) -> float:
-    """Of a family's table, summed over the parent that has `dropped` states and this stride."""
-    total = 0.0
-    for outer in range(0, len(table), stride * dropped):
-        for configuration in range(outer, outer + stride, states):
-            weight = 0.0
-            for c in range(configuration, configuration + states):
-                count = 0.0
-                for state in range(dropped):
-                    count += table[c + state * stride]
-                if count > 0:
-                    total += xlogx(count)
-                    weight += count
-            total -= xlogx(weight)
-    return total
-
-
-@helper
-def _add_xlogx(counts: np.ndarray, sign: float, sums: np.ndarray) -> None:
-    for slot in range(len(sums)):
-        sums[slot] += sign * xlogx(counts[slot])
-
-
-@helper
-def extended_log_likelihoods(rows: Rows, tally: Tally, cells: int, states: int, result: np.ndarray) -> None:
-    """After `group_rows`: the family's log-likelihood with each variable as one more parent."""
-    rank_start, bounds, table = rows.rank_start, tally.bounds, tally.table
-    slots = rank_start[-1]
-    counts, configuration, rest, sums = tally.sums[0], tally.sums[1], tally.sums[2], tally.sums[3, :slots]
-    for slot in range(slots):
-        rest[slot] = tally.margins[slot]
-        sums[slot] = configuration[slot] = counts[slot] = 0.0
-    for first in range(cells - states, -1, -states):
-        occupied = 0
-        for c in range(first, first + states):
-            occupied += table[c] > 0
-        for c in range(first + states - 1, first - 1, -1):
-            if table[c] <= 0:
-                continue
-            if c:
-                _add_rows(rows, tally, tally.grouped[bounds[c] : bounds[c + 1]], counts)
-                _add_commonest(rank_start, table[c], counts)
-            else:
-                for slot in range(slots):
-                    counts[slot] = rest[slot] - configuration[slot]
-            # A configuration with one occupied cell predicts the child perfectly, and adds nothing.
-            if occupied > 1:
-                _add_xlogx(counts, 1.0, sums)
-            for slot in range(slots):
-                configuration[slot] += counts[slot]
-                counts[slot] = 0.0
-        if occupied > 1:
-            _add_xlogx(configuration, -1.0, sums)
-        if occupied:
-            for slot in range(slots):
-                rest[slot] -= configuration[slot]
-                configuration[slot] = 0.0
-    for v in range(len(result)):
-        result[v] = sums[v]
-    for rank in range(1, len(rank_start) - 1):
-        run = sums[rank_start[rank] : rank_start[rank + 1]]
-        for v in range(len(run)):
-            result[v] += run[v]

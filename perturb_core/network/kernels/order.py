@@ -14,15 +14,17 @@ from perturb_core.network.kernels.families import (
     REQUIRED,
     WORK,
     Scorer,
-    find,
+    change,
     interrupted,
     mix,
 )
-from perturb_core.network.kernels.jit import helper, kernel
+from perturb_core.network.kernels.jit import folded, helper, i64, inlined, kernel
 
 UNRELATED, WANTED, PARENT = 0, 1, 2  # values of `Cache.ties`
 ORDER, PLACE, FAMILY = 0, 1, 2  # rows of a state
 HEAD, TAIL, DRAWS = 0, 1, 2  # places in `Ordering.cursors`
+MOST_THROWN = 3
+PINNED_PERCENT = 70
 
 
 class Ordering(NamedTuple):
@@ -33,10 +35,6 @@ class Ordering(NamedTuple):
     queue: np.ndarray  # a ring of the variables that are worth moving
     queued: np.ndarray
     cursors: np.ndarray
-    tune: np.ndarray
-
-
-TUNE = np.array([3.0, 0.0, 0.0, 0.0, 0, 0, 0, 0])
 
 
 def new_ordering(start: np.ndarray, order: np.ndarray, seed: int) -> Ordering:
@@ -50,14 +48,13 @@ def new_ordering(start: np.ndarray, order: np.ndarray, seed: int) -> Ordering:
         queue=np.empty(size, np.int64),
         queued=np.zeros(size, np.bool_),
         cursors=np.array([0, 0, seed], np.int64),
-        tune=TUNE,
     )
 
 
 @helper
 def _draw(cursors: np.ndarray, below: int) -> int:
     cursors[DRAWS] += 1
-    return np.int64((mix(cursors[DRAWS]) >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))
+    return i64((mix(cursors[DRAWS]) >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))
 
 
 @helper
@@ -66,7 +63,7 @@ def _list_moves(scorer: Scorer, family: int) -> None:
     cache, tolerance = scorer.cache, scorer.rules.tolerance
     record, moves, gains, ties = cache.families[family], cache.moves, cache.gains[family], cache.ties[family]
     parents = cache.parents[family]
-    none = np.int64(-1)
+    none = i64(-1)
     first = last = cache.status[MOVES_USED]
     if first + len(gains) * (record.size + 1) > len(moves):
         cache.status[FULL] = 1
@@ -78,11 +75,11 @@ def _list_moves(scorer: Scorer, family: int) -> None:
     for at in range(-1, record.size):
         drop, base, offers = none, 0.0, gains
         if at >= 0:
-            drop = np.int64(parents[at])
+            drop = i64(parents[at])
             base = gains[drop]
             if base == -np.inf:
                 continue
-            offers = cache.gains[find(scorer, np.int64(record.child), parents, none, drop)]
+            offers = cache.gains[change(scorer, family, none, drop)]
             if interrupted(cache):
                 return
         for v in range(len(offers)):
@@ -95,7 +92,7 @@ def _list_moves(scorer: Scorer, family: int) -> None:
                 place -= 1
             last += 1
             move = moves[place]
-            move.gain, move.family = gain, -1
+            move.gain = gain
             if ties[v] == PARENT:
                 move.add, move.drop = -1, v
             else:
@@ -105,31 +102,28 @@ def _list_moves(scorer: Scorer, family: int) -> None:
     cache.status[MOVES_USED] = last
 
 
-@helper
+@folded
 def _settle(scorer: Scorer, family: int, drop: int, place: np.ndarray, limit: int) -> int:
     """Drop a parent (or -1), then improve the family with variables placed before `limit`."""
     cache = scorer.cache
-    child = np.int64(cache.families[family].child)
     if drop >= 0:
-        family = find(scorer, child, cache.parents[family], np.int64(-1), drop)
+        family = change(scorer, family, i64(-1), drop)
     while True:
         record = cache.families[family]
         if record.first_move < 0:
             _list_moves(scorer, family)
         if interrupted(cache):
             return family
-        at = np.int64(record.first_move)
+        at = i64(record.first_move)
         while at < record.last_move and cache.moves[at].add >= 0 and place[cache.moves[at].add] >= limit:
             at += 1
         if at == record.last_move:
             return family
         move = cache.moves[at]
-        if move.family < 0:
-            move.family = find(scorer, child, cache.parents[family], np.int64(move.add), np.int64(move.drop))
-        family = np.int64(move.family)
+        family = change(scorer, family, i64(move.add), i64(move.drop))
 
 
-@helper
+@inlined
 def _enqueue(ordering: Ordering, v: int) -> None:
     if not ordering.queued[v]:
         ordering.queued[v] = True
@@ -137,7 +131,7 @@ def _enqueue(ordering: Ordering, v: int) -> None:
         ordering.cursors[TAIL] += 1
 
 
-@helper
+@inlined
 def _assign(parents: np.ndarray, ordering: Ordering, v: int, family: int, wake: bool) -> None:
     old = ordering.state[FAMILY, v]
     ordering.state[FAMILY, v] = family
@@ -147,16 +141,16 @@ def _assign(parents: np.ndarray, ordering: Ordering, v: int, family: int, wake: 
             for parent in members:
                 if parent < 0:
                     break
-                _enqueue(ordering, np.int64(parent))
+                _enqueue(ordering, i64(parent))
 
 
-@helper
+@folded
 def _relocate(scorer: Scorer, ordering: Ordering, v: int, forced: int) -> float:
     """Move v to its best place, chosen at random among ties, or towards place `forced`. Gives the gain."""
     cache, arcs, tolerance = scorer.cache, scorer.rules.arcs, scorer.rules.tolerance
     families, ties, passed = cache.families, cache.ties, ordering.passed
     order, place, family_of = ordering.state[ORDER], ordering.state[PLACE], ordering.state[FAMILY]
-    size, home, none = len(order), place[v], np.int64(-1)
+    size, home, none = len(order), place[v], i64(-1)
     best_gain, best_place, best_family, tied = 0.0, home, family_of[v], 1
     cache.status[WORK] += 1
     for step in (-1, 1):
@@ -210,19 +204,28 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @kernel
-def order_search(scorer: Scorer, ordering: Ordering, deadline: int) -> None:
-    """Reach a local optimum, then go on from kick to kick until the cache's work reaches `deadline`."""
+def order_search(
+    scorer: Scorer, ordering: Ordering, patience: int, deadline: int, hard_deadline: int
+) -> None:
+    """Reach a local optimum, then go on from kick to kick until `patience` of them gain nothing.
+
+    No kick starts once the cache's work has reached `deadline`, and no move once it has reached the hard one.
+    """
     cache, state, cursors, tolerance = scorer.cache, ordering.state, ordering.cursors, scorer.rules.tolerance
-    size, none = len(ordering.best), np.int64(-1)
+    size, none = len(ordering.best), i64(-1)
     for at in range(size):
         v = state[ORDER, at]
-        state[FAMILY, v] = _settle(scorer, state[FAMILY, v], none, state[PLACE], at)
-        if interrupted(cache):
-            return
+        if cache.status[WORK] < hard_deadline:
+            family = _settle(scorer, state[FAMILY, v], none, state[PLACE], at)
+            if interrupted(cache):
+                break
+            state[FAMILY, v] = family
         _enqueue(ordering, v)
-    gain, lead, kicks, v = np.inf, 0.0, 0, none
+    gain, idle, kicks, v, pinned = np.inf, 0, 0, none, none
     while True:
-        while (kicks or cursors[HEAD] < cursors[TAIL]) and not interrupted(cache):
+        while kicks or cursors[HEAD] < cursors[TAIL]:
+            if interrupted(cache) or cache.status[WORK] >= hard_deadline:
+                break
             forced = none
             if kicks:
                 kicks -= 1
@@ -231,22 +234,28 @@ def order_search(scorer: Scorer, ordering: Ordering, deadline: int) -> None:
                 v = ordering.queue[cursors[HEAD] % size]
                 cursors[HEAD] += 1
                 ordering.queued[v] = False
+                if v == pinned and cursors[HEAD] < cursors[TAIL]:
+                    _enqueue(ordering, v)
+                    continue
             gain += _relocate(scorer, ordering, v, forced)
             if kicks:
                 waiting = cursors[TAIL] - cursors[HEAD]
-                if waiting:
-                    v = ordering.queue[(cursors[HEAD] + _draw(cursors, waiting)) % size]
-                else:
-                    v = _draw(cursors, size)
-        if gain > -tolerance - ordering.tune[1] * _draw(cursors, 1000) / 1000:
+                v = (
+                    ordering.queue[(cursors[HEAD] + _draw(cursors, waiting)) % size]
+                    if waiting
+                    else _draw(cursors, size)
+                )
+        if gain > -tolerance:
             _copy(state, ordering.saved)
-            lead += gain
-            if lead > tolerance:
-                lead = 0.0
-                for v in range(size):
-                    ordering.best[v] = state[FAMILY, v]
         else:
             _copy(ordering.saved, state)
-        if interrupted(cache) or cache.status[WORK] >= deadline:
+        idle += 1
+        if gain > tolerance:
+            idle = 0
+            for v in range(size):
+                ordering.best[v] = state[FAMILY, v]
+        if interrupted(cache) or idle > patience or cache.status[WORK] >= deadline:
             return
-        gain, kicks, v = 0.0, 1 + _draw(cursors, np.int64(ordering.tune[0])), _draw(cursors, size)
+        gain, kicks, v = 0.0, 1 + _draw(cursors, MOST_THROWN), _draw(cursors, size)
+        # Left free, the first variable thrown would mostly go straight back before its neighbours adapt.
+        pinned = v if _draw(cursors, 100) < PINNED_PERCENT else none

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturb_core.network.kernels.families import Cache, Scorer, find, interrupted
-from perturb_core.network.kernels.jit import helper, kernel
+from perturb_core.network.kernels.families import Cache, Scorer, change, interrupted
+from perturb_core.network.kernels.jit import helper, i64, kernel
 
 ADD, DELETE, REVERSE = 0, 1, 2
 
@@ -80,7 +80,7 @@ def _best_move(
     for child in range(len(current)):
         parents = cache.parents[current[child], : cache.families[current[child]].size]
         for member in parents:
-            parent = np.int64(member)
+            parent = i64(member)
             least = record if barred_until[child, parent] > step else -np.inf
             gain = cache.gains[current[child], parent]
             if gain > max(move[3], least) + tolerance:
@@ -89,7 +89,7 @@ def _best_move(
             if gain > max(move[3], least) + tolerance:
                 detours = 0
                 for other in parents:
-                    detours += _descends(ancestors, np.int64(other), parent)
+                    detours += _descends(ancestors, i64(other), parent)
                 if not detours:
                     move = (REVERSE, parent, child, gain)
     for child in range(len(current)):
@@ -113,9 +113,9 @@ def _best_move(
 def tabu_search(scorer: Scorer, walk: Walk, patience: int, tenure: int) -> None:
     """End after `patience` steps with no new best. A changed pair is barred for `tenure` steps."""
     cache, current, tolerance = scorer.cache, walk.current, scorer.rules.tolerance
-    none = np.int64(-1)
+    none = i64(-1)
     behind = 0.0
-    step = last_record = np.int64(0)
+    step = last_record = i64(0)
     while True:
         _trace_ancestors(cache.parents, walk)
         floor = -np.inf if step - last_record < patience else behind
@@ -123,9 +123,9 @@ def tabu_search(scorer: Scorer, walk: Walk, patience: int, tenure: int) -> None:
         if kind < 0:
             return
         add, drop = (parent, none) if kind == ADD else (none, parent)
-        current[child] = find(scorer, child, cache.parents[current[child]], add, drop)
+        current[child] = change(scorer, current[child], add, drop)
         if kind == REVERSE:
-            current[parent] = find(scorer, parent, cache.parents[current[parent]], child, none)
+            current[parent] = change(scorer, current[parent], child, none)
         if interrupted(cache):
             return
         step += 1
