@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import streamlit as st
-from streamlit import runtime
+from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SessionState
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -62,8 +62,15 @@ def take_bytes(file: UploadedFile) -> bytes:
     return file.getvalue()
 
 
+def stay_offline() -> None:
+    """To refuse another site's page, Streamlit would first ask a web service for this machine's address."""
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
+
+
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    stay_offline()
     sys.setswitchinterval(SWITCH_SECONDS)
     warm_up.start()
     clearing = asyncio.create_task(_keep_clearing())

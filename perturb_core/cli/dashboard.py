@@ -2,8 +2,10 @@
 
 import os
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
+import click
 from streamlit.web.cli import main as streamlit
 
 from perturb_core.errors import InputError, check_whole
@@ -20,7 +22,9 @@ def serve(options: Namespace) -> str:
         if not model.is_file():
             raise InputError(f"There is no model file at {model}. Check the path.")
         os.environ["PERTURB_MODEL"] = str(model.resolve())
-    streamlit(["run", str(_script()), *flags], prog_name="streamlit", standalone_mode=False)
+    # Ctrl-C is how a server ends.
+    with suppress(click.Abort):
+        streamlit(["run", str(_script()), *flags], prog_name="streamlit", standalone_mode=False)
     return "done"
 
 
