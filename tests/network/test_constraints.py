@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -20,16 +20,10 @@ def random_constraints(seed):
     required = [(order[rng.integers(at)], order[at]) for at in range(1, 6) if rng.random() < 0.3]
     forbidden = [(a, b) for a in order for b in order if rng.random() < 0.2 and (a, b) not in required]
     tiers = [order[:2], order[2:3], order[4:]] if rng.random() < 0.5 else []
-    backward = [
-        (late, early) for first, second in combinations(tiers, 2) for late in second for early in first
-    ]
+    backward = [arc for early, late in combinations(tiers, 2) for arc in product(late, early)]
     limit = [1, 2, None][rng.integers(3)]
-    return {
-        "required": required,
-        "forbidden": forbidden,
-        "tiers": tiers,
-        "max_parents": limit,
-    }, forbidden + backward
+    constraints = {"required": required, "forbidden": forbidden, "tiers": tiers, "max_parents": limit}
+    return constraints, forbidden + backward
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
