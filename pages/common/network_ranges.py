@@ -19,6 +19,7 @@ from perturb_core.sampling import Coefficient, Schedule
 
 HEIGHT = 200
 HEAD_START_SECONDS = 0.25
+BETWEEN_CHARTS_SECONDS = 0.05
 
 Setting = TypeVar("Setting")
 
@@ -26,6 +27,7 @@ Setting = TypeVar("Setting")
 def show_ranges(sliders: DeltaGenerator, opening: Schedule) -> tuple[Schedule | InputError, Coefficient]:
     """The charts go in the current container."""
     factors, sigmas, alphas = st.columns(3)
+    ends_drawn: set[tuple[float, float]] = set()
 
     def noise() -> Schedule | InputError:
         try:
@@ -35,6 +37,10 @@ def show_ranges(sliders: DeltaGenerator, opening: Schedule) -> tuple[Schedule | 
                 _draw(place, name, empty("The final σ is above σ", height=HEIGHT))
             return error
         _draw(factors, "weight-factor", _range_figure(weight_factor_figure, schedule))
+        ends_drawn.add((schedule.sigma, schedule.final_sigma))
+        if len(ends_drawn) > 1:
+            # Both charts have changed. If they arrive together, neither is painted until both are built.
+            time.sleep(BETWEEN_CHARTS_SECONDS)
         _draw(sigmas, "schedule", _range_figure(schedule_figure, schedule))
         return schedule
 

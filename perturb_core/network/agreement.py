@@ -27,10 +27,10 @@ def predictions_of(networks: Sequence[Network], target: Hashable, numbers: bool,
         codes = codes[:, rng.choice(codes.shape[1], size, replace=False)]
 
     by_blanket: dict[str, np.ndarray] = {}
-    predictions = []
+    predictions, model = [], Probabilities(states, [])
+    place = model.place(target)
     for network in networks:
-        model = Probabilities(states, network.arcs)
-        place = model.place(target)
+        model = model.with_arcs(network.arcs)
         if (key := str(model.families_with(place))) not in by_blanket:
             odds = chances(model, place, codes)
             by_blanket[key] = expected_values(variable, odds) if numbers else odds

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -23,11 +24,21 @@ class Probabilities:
         self._places = {name: at for at, name in enumerate(states.names)}
         self._left_out = states.left_out
         self._codes, self._weights = states.codes, states.weights if weights is None else weights
-        self._tables: dict[int, np.ndarray] = {}
-        self.families = [[at] for at in range(len(self.sizes))]
+        self._tables: dict[tuple[int, ...], np.ndarray] = {}
+        self.families = self._families(arcs)
         """For each variable: its parents, then itself. These are the axes of its table."""
+
+    def with_arcs(self, arcs: Iterable[Arc]) -> "Probabilities":
+        """Another network on the same rows. The two share the tables that they have in common."""
+        other = copy(self)
+        other.families = self._families(arcs)
+        return other
+
+    def _families(self, arcs: Iterable[Arc]) -> list[list[int]]:
+        families = [[at] for at in range(len(self.sizes))]
         for parent, child in arcs:
-            self.families[self._places[child]].insert(-1, self._places[parent])
+            families[self._places[child]].insert(-1, self._places[parent])
+        return families
 
     def place(self, name: Hashable) -> int:
         if name in self._left_out:
@@ -54,12 +65,12 @@ class Probabilities:
 
     def table(self, at: int) -> np.ndarray:
         """No probability is 0, and parents that were never seen together give the overall shares."""
-        if at not in self._tables:
+        if (family := tuple(self.families[at])) not in self._tables:
             counts = self.counts(at)
             overall = counts.reshape(-1, self.sizes[at]).sum(axis=0) + PRIOR_ROWS / self.sizes[at]
             smoothed = counts + PRIOR_ROWS * overall / overall.sum()
-            self._tables[at] = smoothed / smoothed.sum(axis=-1, keepdims=True)
-        return self._tables[at]
+            self._tables[family] = smoothed / smoothed.sum(axis=-1, keepdims=True)
+        return self._tables[family]
 
     def cells(self, members: Sequence[int], codes: np.ndarray) -> np.ndarray:
         """Each row's place in a flat table over these variables."""

@@ -11,7 +11,7 @@ from perturb_core.drift.measures import Drift, prediction_drift
 from perturb_core.errors import InputError, check_whole
 from perturb_core.network import Binning, Search
 from perturb_core.network.search import Arc
-from perturb_core.network.states import left_out_notes as left_out_notes
+from perturb_core.network.states import left_out_notes
 from perturb_core.progress import OnProgress
 from perturb_core.sampling import Coefficient, Schedule
 from perturb_core.tables import Dataset
@@ -142,7 +142,7 @@ def run_network(
         steps=tuple(Step(**row) for row in run.history.to_dict("records")),
         refined=settings.refine,
         drift=None if target is None else _drift(run, dataset.frame[target], settings.seed),
-        notes=(*left_out_notes(dict(dataset.left_out.items())), *best.notes),
+        notes=(*left_out_notes(dataset.left_out), *best.notes),
         stopped=run.stopped,
     )
     return NetworkResult(run, findings)
@@ -153,7 +153,7 @@ def learning_inputs(dataset: Dataset, search: Search) -> tuple[pd.DataFrame, Sea
     roles = dataset.roles
     names = network_columns(dataset)
     if not names:
-        reasons = " ".join(left_out_notes(dict(dataset.left_out.items())))
+        reasons = " ".join(left_out_notes(dataset.left_out))
         raise InputError(f"No column is usable. {reasons} Include some, or use a table whose values repeat.")
     search = replace(search, target=roles.target)
     for name in search.columns:
