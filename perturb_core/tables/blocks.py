@@ -19,7 +19,7 @@ from perturb_core.tables.limits import MAX_LINE_BYTES, MEGABYTE, check_extent, c
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.threads import side_by_side
 
-_BLOCK = MEGABYTE
+_BLOCK = 4 * MEGABYTE
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE = re.compile(rb"[^\r\n]{0,%d}+(?:\r\n?|\n)?" % (MAX_LINE_BYTES + 3))
 
@@ -142,7 +142,9 @@ def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: 
                 newlines_in_values=len(starts) < lines,
                 ignore_empty_lines=False,
             ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=bool(view.max(initial=0) > 127)
+            ),
         )
     except pa.ArrowInvalid:
         return None

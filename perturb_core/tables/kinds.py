@@ -19,10 +19,9 @@ from perturb_core.tables.notes import Notes
 from perturb_core.tables.number_columns import clean_numbers, read_numbers, whole_if_possible
 from perturb_core.tables.numbers import plain_numbers, spelling
 from perturb_core.tables.shapes import BLANKS, Cells, sample_shapes
-from perturb_core.tables.threads import side_by_side
+from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.wording import listed, quoted
 
-_MANY_ROWS = 20_000
 _MOST_WORDS = 100
 _MEASURED = re.compile(r"[-−]?[09][09.,]*\s?([^09.,\s][^09]{0,11})")
 
@@ -43,7 +42,7 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
         kind = kinds.get(names[index], "category" if index in grid.labelled else None)
         return _typed(names[index], waiting.pop(index), kind, file, own_notes[index])
 
-    parts = side_by_side(typed, range(len(names)), worthwhile=len(grid.lines) > _MANY_ROWS)
+    parts = side_by_side(typed, range(len(names)), worthwhile=len(grid.lines) > MANY_ROWS)
     if any(map(callable, parts)):
         pa.default_memory_pool().release_unused()
     for index, part in enumerate(parts):

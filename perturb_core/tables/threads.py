@@ -9,6 +9,7 @@ import pyarrow as pa
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MANY_ROWS = 20_000
 # Each thread holds a column's temporary arrays.
 _MOST_THREADS = 8
 

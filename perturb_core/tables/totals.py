@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from perturb_core.tables.grid import Grid, Row, cell_kinds, column_profile
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.numbers import evident_mark, number_in, parse_numbers, spelling
 from perturb_core.tables.shapes import Cells, edged_with
+from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.wording import listed
 
 _SUMS = (
@@ -75,15 +77,14 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
 
 
 def _labelled_rows(grid: Grid) -> np.ndarray:
-    found = np.zeros(0, int)
-    for column in grid.columns[:2]:
+    def labelled(column: pa.ChunkedArray) -> np.ndarray:
         rows = edged_with(column, _LABEL_STARTS, "lLsS:* ", blank=False)
         cells = column.take(rows) if len(rows) else column[:0]
         distinct = cells.unique()
         labels = distinct.filter(pc.match_substring_regex(distinct, _SUM_LABEL, ignore_case=True))
-        if len(labels):
-            found = np.union1d(found, rows[pc.is_in(cells, labels).to_numpy()])
-    return found
+        return rows[pc.is_in(cells, labels).to_numpy()] if len(labels) else rows[:0]
+
+    return np.unique(np.concatenate(side_by_side(labelled, grid.columns[:2], len(grid.lines) > MANY_ROWS)))
 
 
 def _is_summary(row: Row, kinds: list[str]) -> bool:
