@@ -33,7 +33,7 @@ _PLAIN, _BEST = "Plain learner", "Best"
 
 def show_result(outcome: Outcome) -> None:
     findings: NetworkFindings = outcome.findings
-    st.header("The best network")
+    st.header("The best network" + " (stale)" * state.job("network").stale)
     st.markdown(literal(" ".join([gain_sentence(findings), drift_sentence(findings)])))
     with st.container(horizontal=True, gap="large"):
         for name, value, help in (
