@@ -1,5 +1,6 @@
 """Stochastic structural EM: learn a network, redraw the missing cells from it, and repeat."""
 
+import itertools
 import math
 import threading
 from dataclasses import replace
@@ -11,9 +12,9 @@ from perturb_core.network.learner import REPLICATE_EFFORT, Learner
 from perturb_core.network.probabilities import Probabilities
 from perturb_core.network.problem import lay_out
 from perturb_core.network.search import Search
-from perturb_core.network.states import States
+from perturb_core.network.states import BINNED, PREPARED, States
 from perturb_core.network.watch import Watch
-from perturb_core.progress import Progress
+from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import generator
 from perturb_core.tables.wording import counted
 
@@ -28,11 +29,17 @@ Gaps = dict[int, np.ndarray]
 """From a variable's place to the rows in which it is missing."""
 
 
-def complete(states: States, search: Search, stop: threading.Event | None) -> States:
+def complete(
+    states: States, search: Search, progress: OnProgress | None, stop: threading.Event | None
+) -> States:
     """The seed is fixed, so that scores from any two searches on one table can be compared."""
-    with Watch(None, stop) as watch:
+    polls = itertools.count(1)
+    with Watch(progress, stop) as watch:
         work = watch.submit(0, fill_gaps, states, search, generator(0), watch.halt)
-        filled = watch.result(work, lambda: Progress(0.0, "Filling missing cells"))
+        filled = watch.result(
+            work,
+            lambda: Progress(PREPARED - (PREPARED - BINNED) * 0.98 ** next(polls), "Filling missing cells"),
+        )
         if watch.stopped:
             raise Cancelled
     return filled

@@ -24,6 +24,7 @@ TABU_PATIENCE, TABU_TENURE = 20, 10
 QUICK_EFFORT, REPLICATE_EFFORT, FULL_EFFORT = 0.5, 3.0, 20.0
 # The order search's budget for each variable, at an effort of 1. Its first descent may take more.
 IDLE_KICKS, KICKING_WORK, DESCENT_WORK = 3, 500, 15_000
+FEWEST_BUDGETED = 15
 _TIE = 1e-10
 """Scores that differ by less than this for each row are equal."""
 
@@ -87,7 +88,7 @@ class Learner:
         """The best structure of the algorithm's class that an order search finds from `start`."""
         if self.problem.search.algorithm == "spanning-tree":
             return self._span()
-        size = len(start)
+        size = max(len(start), FEWEST_BUDGETED)
         deadline = self.work + int(effort * KICKING_WORK * size)
         hard_deadline = deadline + DESCENT_WORK * size
 

@@ -13,6 +13,7 @@ from perturb_core.network.learner import Learner
 from perturb_core.network.network import Network
 from perturb_core.network.problem import prepare
 from perturb_core.network.search import Search
+from perturb_core.network.states import PREPARED
 from perturb_core.network.watch import Watch
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import MAX_COEFFICIENT, Coefficient, generator
@@ -40,8 +41,10 @@ def learn_network(
     alpha = coefficient.default if isinstance(coefficient, Coefficient) else coefficient
     check_number("The coefficient", alpha, 0, MAX_COEFFICIENT)
     rng = generator(seed)
-    problem = prepare(data, search, binning, keep, weights=weights, counts=counts, stop=stop)
-    with Watch(progress, stop) as watch:
+    problem = prepare(
+        data, search, binning, keep, weights=weights, counts=counts, progress=progress, stop=stop
+    )
+    with Watch(progress, stop, start=PREPARED) as watch:
         learner = Learner(problem, watch.halt).weigh(problem.states.weights, alpha)
         structure = watch.result(
             watch.submit(0, learner.learn, problem.start, rng),

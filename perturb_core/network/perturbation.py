@@ -14,6 +14,7 @@ from perturb_core.network.learning import share_done
 from perturb_core.network.network import Network
 from perturb_core.network.problem import prepare
 from perturb_core.network.search import Search
+from perturb_core.network.states import PREPARED
 from perturb_core.network.watch import Watch
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import Coefficient, Schedule
@@ -72,8 +73,10 @@ def data_perturbation(
             raise InputError(
                 f"`{kind.__name__.lower()}` must be a {kind.__name__}(...), but it is {value!r}."
             )
-    problem = prepare(data, search, binning, keep, weights=weights, counts=counts, stop=stop)
-    with Watch(progress, stop, LANES) as watch:
+    problem = prepare(
+        data, search, binning, keep, weights=weights, counts=counts, progress=progress, stop=stop
+    )
+    with Watch(progress, stop, LANES, PREPARED) as watch:
         iterations = Iterations(problem, schedule, coefficient, refine, seed, watch)
         done: list[Iteration] = []
         partial, work_before = None, 0

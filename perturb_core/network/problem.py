@@ -57,7 +57,7 @@ def prepare(data: Any, search: Search, binning: Binning, keep: Any = (), **optio
         return problem
     from perturb_core.network.em import complete  # it learns networks, so it imports this module
 
-    return lay_out(complete(problem.states, search, options.get("stop")), search)
+    return lay_out(complete(problem.states, search, options.get("progress"), options.get("stop")), search)
 
 
 def lay_out(states: States, search: Search) -> Problem:

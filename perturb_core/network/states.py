@@ -10,13 +10,23 @@ import pandas as pd
 
 from perturb_core.errors import Cancelled, InputError
 from perturb_core.network.binning import Binning, find_cuts
-from perturb_core.network.limits import MAX_STATES, MAX_TOTAL_STATES, MAX_VARIABLES, MIN_ROWS
+from perturb_core.network.limits import (
+    MAX_COUNTED_ROWS,
+    MAX_STATES,
+    MAX_TOTAL_STATES,
+    MAX_VARIABLES,
+    MIN_ROWS,
+)
 from perturb_core.network.variables import OTHER_LABEL, Variable, as_numbers
+from perturb_core.progress import OnProgress, Progress
 from perturb_core.tables import check_frame, column_kind, row_weights, unusable_columns
 from perturb_core.tables.wording import listed, quoted
 
 # Up to this many, a comparison for each is quicker than one `bincount`.
 _FEW_CATEGORIES = 12
+_SLOW_CELLS = 2_000_000
+BINNED, PREPARED = 0.02, 0.05
+"""Where a progress bar stands once the columns are binned, and once gaps are filled too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,7 @@ def make_states(
     counts: bool = False,
     target: Hashable | None = None,
     keep: Collection[Hashable] = (),
+    progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> States:
     """Columns in `keep`, and the target, stay even where they look like IDs, free text or constants."""
@@ -53,6 +64,11 @@ def make_states(
     if frame.shape[1] > MAX_VARIABLES:
         raise InputError(
             f"The table has {frame.shape[1]:,} columns, and the limit is {MAX_VARIABLES:,}. Leave some out."
+        )
+    if unknown := [name for name in (*keep, *[target] * (target is not None)) if name not in frame.columns]:
+        raise InputError(
+            f"There is no column {listed(sorted(unknown, key=str))}. "
+            f"The columns are {listed(frame.columns, 30)}."
         )
     weight = row_weights(frame, weights, counts)
     if weights is not None and np.ndim(weights) == 0:
@@ -79,7 +95,7 @@ def make_states(
     if not counts:
         weight = weight / weight.mean()
 
-    variables, codes = _encode(frame, None if weights is None else weight, binning, target, stop)
+    variables, codes = _encode(frame, None if weights is None else weight, binning, target, progress, stop)
     notes += [
         f"{quoted(variable.name)} has too many categories, so its {len(variable.merged):,} rarest share "
         f"the state {OTHER_LABEL}."
@@ -93,6 +109,11 @@ def _check_rows(weight: np.ndarray, counts: bool, subject: str) -> None:
     size = weight.sum() if counts else len(weight)
     if size < MIN_ROWS:
         raise InputError(f"{subject} too few rows ({size:g}). A network needs at least {MIN_ROWS}.")
+    if size > MAX_COUNTED_ROWS:
+        raise InputError(
+            f"The counts add up to {size:.3g} rows, and the limit is {MAX_COUNTED_ROWS:.0e}. "
+            "If they are weights, do not declare them to be counts."
+        )
 
 
 def _unusable(frame: pd.DataFrame, counts: np.ndarray | None) -> dict[Hashable, str]:
@@ -120,6 +141,7 @@ def _encode(
     weight: np.ndarray | None,
     binning: Binning,
     target: Hashable | None,
+    progress: OnProgress | None,
     stop: threading.Event | None,
 ) -> tuple[list[Variable], np.ndarray]:
     classes = None
@@ -131,6 +153,8 @@ def _encode(
     for at, (name, cells) in enumerate(frame.items()):
         if stop is not None and stop.is_set():
             raise Cancelled
+        if progress and frame.size > _SLOW_CELLS:
+            progress(Progress(BINNED * (at + 1) / frame.shape[1], "Binning the columns"))
         variable, codes[at] = _encode_column(cells, weight, binning, None if name == target else classes)
         variables.append(variable)
     if (total := sum(variable.size for variable in variables)) > MAX_TOTAL_STATES:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -14,9 +15,12 @@ _POLL_SECONDS = 0.1
 
 
 class Watch:
-    def __init__(self, progress: OnProgress | None, stop: threading.Event | None, lanes: int = 1) -> None:
+    def __init__(
+        self, progress: OnProgress | None, stop: threading.Event | None, lanes: int = 1, start: float = 0.0
+    ) -> None:
+        """Reports are fitted between `start` and 1."""
         self.halt = np.zeros(1, np.int64)
-        self._progress, self._stop = progress, stop
+        self._progress, self._stop, self._start = progress, stop, start
         self._lanes = [ThreadPoolExecutor(1, "perturb-search") for _ in range(lanes)]
 
     def __enter__(self) -> Self:
@@ -39,7 +43,8 @@ class Watch:
 
     def report(self, status: Callable[[], Progress]) -> None:
         if self._progress:
-            self._progress(status())
+            report = status()
+            self._progress(replace(report, fraction=1 - (1 - self._start) * (1 - report.fraction)))
 
     def result(self, future: Future[Result], status: Callable[[], Progress]) -> Result:
         while not self.stopped and not wait([future], _POLL_SECONDS).done:

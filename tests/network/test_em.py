@@ -101,4 +101,4 @@ def test_a_stop_while_filling_cancels():
     stop = threading.Event()
     stop.set()
     with pytest.raises(Cancelled):
-        complete(make_states(with_gaps(sample_garden(), 0.2)), Search(), stop)
+        complete(make_states(with_gaps(sample_garden(), 0.2)), Search(), None, stop)

@@ -74,6 +74,13 @@ def test_counts_give_what_repeating_the_rows_gives(algorithm):
     assert counted.score == pytest.approx(repeated.score, rel=1e-12)
 
 
+def test_parents_that_only_pay_together_are_found():
+    first, second, *rest = np.random.default_rng(0).integers(2, size=(6, 500))
+    frame = pd.DataFrame([first, second, first ^ second, *rest]).T
+    assert learn_network(frame, Search("hill-climbing")).arcs == []
+    assert learn_network(frame, Search("order")).score == pytest.approx(naive.exhaustive_score(frame, 2))
+
+
 def test_survey_weights_are_rescaled():
     frame = sample_garden()
     assert learn_network(frame, weights=np.full(len(frame), 1e6)) == learn_network(frame)
@@ -85,6 +92,8 @@ def test_bad_weights_are_named(weight, cause):
         learn_network(sample_garden(50), weights=[weight] + [1] * 49)
     with pytest.raises(InputError, match="all 0"):
         learn_network(sample_garden(50), weights=np.zeros(50))
+    with pytest.raises(InputError, match="counts add up"):
+        learn_network(sample_garden(50), weights=np.full(50, 1e200), counts=True)
 
 
 def test_the_targets_classes_have_their_shapes():

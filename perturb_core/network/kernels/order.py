@@ -25,6 +25,8 @@ ORDER, PLACE, FAMILY = 0, 1, 2  # rows of a state
 HEAD, TAIL, DRAWS = 0, 1, 2  # places in `Ordering.cursors`
 MOST_THROWN = 3
 PINNED_PERCENT = 70
+# Of as many throws as there are variables. In a wide table a graft seldom hits, and costs a count.
+GRAFTS_PER_ROUND = 4
 
 
 class Ordering(NamedTuple):
@@ -196,6 +198,21 @@ def _relocate(scorer: Scorer, ordering: Ordering, v: int, forced: int) -> float:
     return best_gain
 
 
+@folded
+def _graft(scorer: Scorer, ordering: Ordering, v: int) -> float:
+    """Force a random parent on v, and let it settle. That finds parents which only pay together."""
+    cache, state = scorer.cache, ordering.state
+    old, place = state[FAMILY, v], state[PLACE, v]
+    parent = state[ORDER, _draw(ordering.cursors, place)]
+    if interrupted(cache) or cache.gains[old, parent] == -np.inf or cache.ties[old, parent] == PARENT:
+        return 0.0
+    new = _settle(scorer, change(scorer, old, parent, i64(-1)), i64(-1), state[PLACE], place)
+    if interrupted(cache):
+        return 0.0
+    _assign(cache.parents, ordering, v, new, place > 0)
+    return cache.families[old].score - cache.families[new].score
+
+
 @helper
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for row in range(len(source)):
@@ -238,6 +255,8 @@ def order_search(
                     _enqueue(ordering, v)
                     continue
             gain += _relocate(scorer, ordering, v, forced)
+            if forced >= 0 and _draw(cursors, size) < GRAFTS_PER_ROUND:
+                gain += _graft(scorer, ordering, v)
             if kicks:
                 waiting = cursors[TAIL] - cursors[HEAD]
                 v = (
