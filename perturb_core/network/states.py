@@ -17,7 +17,7 @@ from perturb_core.network.limits import (
     MAX_VARIABLES,
     MIN_ROWS,
 )
-from perturb_core.network.variables import OTHER_LABEL, Variable, as_numbers
+from perturb_core.network.variables import OTHER_LABEL, Variable, as_numbers, with_plain_types
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.tables import check_frame, column_kind, row_weights, unusable_columns
 from perturb_core.tables.wording import listed, quoted
@@ -60,7 +60,7 @@ def make_states(
     stop: threading.Event | None = None,
 ) -> States:
     """Columns in `keep`, and the target, stay even where they look like IDs, free text or constants."""
-    frame = check_frame(data)
+    frame = with_plain_types(check_frame(data))
     if frame.shape[1] > MAX_VARIABLES:
         raise InputError(
             f"The table has {frame.shape[1]:,} columns, and the limit is {MAX_VARIABLES:,}. Leave some out."

@@ -57,7 +57,7 @@ class Variable:
             states = np.minimum(known.get_indexer(seen.astype(object)), len(self.categories))
             return np.append(states, self.size - 1 if self.has_missing else -1)[codes]
         try:
-            values = as_numbers(pd.to_datetime(cells) if self.kind == "date" else pd.to_numeric(cells))
+            values = as_numbers(pd.to_datetime(cells) if self.kind == "date" else cells)
         except (TypeError, ValueError):
             raise InputError(
                 f"The network learned {self.name!r} as a {self.kind}, but some of its cells here are not. "
@@ -68,10 +68,30 @@ class Variable:
 
 
 def as_numbers(cells: pd.Series) -> np.ndarray:
-    """Floats with NaN for gaps. Dates become seconds since 1970, on their own clock."""
+    """Floats with NaN for gaps. Durations become seconds, and dates seconds since 1970 on their own clock."""
     if cells.dtype.kind == "M":
-        cells = (cells.dt.tz_localize(None) - pd.Timestamp(0, unit="s")).dt.total_seconds()
+        cells = pd.Series(pd.DatetimeIndex(cells).tz_localize(None) - pd.Timestamp(0, unit="s"))
+    if cells.dtype.kind == "m":
+        cells = cells.dt.total_seconds()
     return cells.to_numpy(dtype=float, na_value=np.nan)
+
+
+def with_plain_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Durations, and decimals or dates held as objects, in types that can be binned.
+
+    Integers held as objects stay labels, since `astype(object)` is a usual way to mark codes.
+    """
+    for name, dtype in frame.dtypes.items():
+        held = pd.api.types.infer_dtype(frame[name]) if dtype == np.dtype(object) else None
+        if dtype.kind == "m" or held in ("floating", "mixed-integer-float", "decimal"):
+            plain = as_numbers(frame[name])
+        elif held == "date":
+            plain = pd.to_datetime(frame[name])
+        else:
+            continue
+        frame = frame.copy(deep=False)
+        frame[name] = plain
+    return frame
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

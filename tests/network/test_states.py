@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,6 +104,22 @@ def test_every_dtype_gives_the_same_network():
         heat=pd.to_datetime(frame["heat"] * 1, unit="D", utc=True),
     )
     assert learn_network(recast.set_axis([7] * 500)).score == pytest.approx(learn_network(frame).score)
+
+
+@pytest.mark.parametrize(
+    "recast",
+    [
+        lambda numbers: numbers.astype(object),
+        lambda numbers: numbers.map(Decimal),
+        lambda numbers: pd.to_timedelta(numbers, unit="h"),
+        lambda numbers: pd.to_datetime(numbers, unit="D").dt.date,
+        lambda numbers: pd.to_datetime(numbers, unit="D").astype("date32[pyarrow]"),
+    ],
+)
+def test_measurements_in_other_types_are_binned(recast):
+    cells = recast(pd.Series(np.arange(100) * 3.0))
+    binned = make_states(cells.to_frame("x")).variables[0]
+    assert binned.encode(cells).tolist() == (np.arange(100) // 20).tolist()
 
 
 def test_dates_are_binned_like_numbers():
