@@ -186,6 +186,7 @@ def _reading(parser: ArgumentParser) -> None:
     _option(reading, "--missing TEXT", str, "a cell that means missing", action="append")
     _option(reading, "--kind NAME KIND", str, "read a column as number, category or date", action="append")
     _option(reading, "--sheet NAME", str, "of a workbook")
+    _switch(reading, "--keep-rows", "keep rows that look like totals, notes or units")
     _switch(reading, "--day-first", "01/02 is in February", dest="day_first")
     _switch(reading, "--month-first", "01/02 is in January", False, dest="day_first")
 
