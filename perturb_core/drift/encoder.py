@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from perturb_core.drift.features import as_dates
+from perturb_core.drift.storage import as_dates, typed
 from perturb_core.tables import check_frame, column_kind
 
 _MOST_LEVELS = 40
@@ -21,7 +21,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> "TableEncoder":
         self.numbers_: dict[Any, tuple[float, float, bool]] = {}
         self.levels_: dict[Any, pd.Index] = {}
-        for name, series in check_frame(X).items():
+        for name, stored in check_frame(X).items():
+            series = typed(stored)
             if column_kind(series) == "category":
                 counts = series.value_counts(sort=False)
                 # Ties go by name, so that the model does not depend on how the column is stored.
@@ -44,7 +45,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         matrix = np.zeros((max(width, 1), len(frame)))
         at = 0
         for name, (mean, sd, flagged) in self.numbers_.items():
-            values = _numbers(frame[name])
+            values = _numbers(typed(frame[name]))
             known = np.isfinite(values)
             np.divide(values - mean, sd, out=matrix[at], where=known)
             if flagged:

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perturb_core.drift.storage import as_dates, as_objects
+
 
 @dataclass(frozen=True, eq=False)
 class NumberFeature:
@@ -29,6 +31,8 @@ class NumberFeature:
     size: float
     dtype: Any
     """What the model is given."""
+    day: float | None
+    """For a date, the length of a day in the units of `values`."""
 
     @property
     def positions(self) -> tuple[int, ...]:
@@ -64,7 +68,12 @@ class NumberFeature:
 
     def cells(self, column: Any, rows: np.ndarray, moved: np.ndarray) -> Any:
         """`moved` as an array of the column's own type. `rows` says where in `column` each cell is from."""
-        if self.kind == "date":
+        if column.dtype.name == "object":
+            shifts = self.shift(self.values[rows], moved)
+            if self.day:
+                shifts = np.rint(shifts * (86_400e6 / self.day)).astype("m8[us]")
+            return as_objects(column.take(rows), shifts)
+        if self.day:
             ticks = np.nan_to_num(moved - self.values[rows]).astype(np.int64)
             dates = as_dates(column.take(rows))
             return (dates + ticks.view(f"m8[{dates.unit}]")).astype(self.dtype).array
@@ -72,9 +81,10 @@ class NumberFeature:
             gaps = np.flatnonzero(np.isnan(moved))
             moved = moved.copy()
             moved[gaps] = pd.Series(column.take(rows[gaps])).to_numpy(dtype=float, na_value=np.nan)
-        if isinstance(self.dtype, np.dtype):
-            return moved.astype(self.dtype, copy=False)
-        return pd.Series(moved).astype(self.dtype).array
+        dtype = column.dtype if column.dtype.kind == "O" else self.dtype  # Arrow's decimals.
+        if isinstance(dtype, np.dtype):
+            return moved.astype(dtype, copy=False)
+        return pd.Series(moved).astype(dtype).array
 
     @cached_property
     def _ranks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -143,10 +153,6 @@ def chance_of_change(feature: Feature, values: np.ndarray, sigma: float) -> Any:
     from scipy.special import ndtr
 
     return 2 * ndtr(-feature.threshold(values, sigma))
-
-
-def as_dates(cells: Any) -> Any:
-    return pd.TimedeltaIndex(cells) if cells.dtype.kind == "m" else pd.DatetimeIndex(cells)
 
 
 def reflect(values: np.ndarray, low: Any, high: Any) -> np.ndarray:

@@ -5,30 +5,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perturb_core.drift.features import CategoryFeature, Feature, NumberFeature, as_dates
+from perturb_core.drift.features import CategoryFeature, Feature, NumberFeature
+from perturb_core.drift.fixed_values import FEW_VALUES, fixed_values, has_at_most
 from perturb_core.drift.noise import ColumnNoise, Noise
 from perturb_core.drift.one_hot import one_hot_groups
+from perturb_core.drift.storage import as_dates, typed
 from perturb_core.errors import InputError
-from perturb_core.tables import sentinel
 from perturb_core.tables.wording import counted, listed, quoted
 
-_FEW_VALUES = 10
-_STRUCTURAL_SHARE = 0.2
 # Past this, a float cannot hold every whole number.
 _LARGEST_WHOLE = 2.0**53
+# Past this a square overflows, so a number is as good as infinite.
+_LARGEST = 1e150
 _DEFAULT = ColumnNoise()
 
 
-def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], list[str]]:
-    """The features that can move, in the table's order, and notes on what stays fixed."""
+def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], list[str], list[str]]:
+    """The features that can move, in the table's order, notes, and the columns that the scale leaves out."""
     if unknown := [name for name in noise.columns if name not in frame.columns]:
         raise InputError(
             f"The noise has settings for {listed(unknown)}, but the model's columns are "
             f"{listed(frame.columns, 30)}. Check the names."
         )
     names = [str(name) for name in frame.columns]
-    columns = [series for _, series in frame.items()]
     own = [noise.columns.get(name, _DEFAULT) for name in frame.columns]
+    columns = [_as_treated(series, one) for (_, series), one in zip(frame.items(), own, strict=True)]
     kinds = [_kind(series, settings, noise.scale) for series, settings in zip(columns, own, strict=True)]
     pairs = ((position, _floats(columns[position])) for position, kind in enumerate(kinds) if kind == "flag")
     groups = one_hot_groups({position: values == 1 for position, values in pairs if _is_dummy(values)}, names)
@@ -37,6 +38,7 @@ def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], lis
 
     features: list[Feature | None] = []
     notes: list[str] = []
+    unreached = []
     for positions, name in sorted(groups.items()):
         first, kind = positions[0], "one-hot" if len(positions) > 1 else kinds[positions[0]]
         chosen = [own[position] for position in positions if own[position] != _DEFAULT] or [_DEFAULT]
@@ -44,16 +46,44 @@ def find_features(frame: pd.DataFrame, noise: Noise) -> tuple[list[Feature], lis
             continue
         if kind not in ("continuous", "whole") and (chosen[0].low, chosen[0].high) != (None, None):
             raise InputError(f"{quoted(name)} is a {kind} column, which takes no bounds. Remove them.")
-        if kind in ("continuous", "whole", "date"):
+        if not _reaches(noise, kind):
+            unreached.append(name)
+        elif kind in ("continuous", "whole", "date"):
             features.append(_number(columns[first], first, kind, chosen[0], noise.scale, notes))
-        elif noise.scale != "absolute" or noise.category_rate is not None:
+        else:
             members = [columns[position] for position in positions]
             features.append(_category(name, positions, kind, members, chosen[0].size, noise.category_rate))
+            if chosen[0].kind is None and _spells_numbers(columns[first]):
+                notes.append(
+                    f"{quoted(name)} holds numbers as text or objects, so it is redrawn as a category. If it "
+                    "is an amount, convert it to numbers and test again."
+                )
+    if unreached:
+        notes.append(f"Not tested, as the {noise.scale} scale has no noise for them: {listed(unreached)}.")
     if noise.scale == "absolute":
         notes.append(
             "Absolute noise is added as it is: whole numbers turn fractional, and ranges are not kept."
         )
-    return [feature for feature in features if feature is not None], notes
+    return [feature for feature in features if feature is not None], notes, unreached
+
+
+def _as_treated(series: pd.Series, own: ColumnNoise) -> pd.Series:
+    """Amounts stored as objects move as amounts. Redrawn as categories, they would hardly be tested."""
+    values = typed(series)
+    return values if values is series or own.kind or values.nunique() > FEW_VALUES else series
+
+
+def _reaches(noise: Noise, kind: str) -> bool:
+    if kind == "date":
+        return noise.scale not in ("absolute", "percent")
+    return kind in ("continuous", "whole") or noise.scale != "absolute" or noise.category_rate is not None
+
+
+def _spells_numbers(series: pd.Series) -> bool:
+    if series.dtype.kind in "biuf" or isinstance(series.dtype, pd.CategoricalDtype):
+        return False
+    texts = series.head(1000).dropna().astype(str).drop_duplicates()
+    return len(texts) > FEW_VALUES and bool(pd.to_numeric(texts, errors="coerce").notna().all())
 
 
 def _kind(series: pd.Series, own: ColumnNoise, scale: str) -> str:
@@ -68,7 +98,7 @@ def _kind(series: pd.Series, own: ColumnNoise, scale: str) -> str:
         return "continuous"
     values = _floats(series)
     # Two values make a flag however they are coded, unless there are hardly more cells than that.
-    if own.kind is None and _has_at_most(values, 2) and (series.count() > _FEW_VALUES or _is_dummy(values)):
+    if own.kind is None and has_at_most(values, 2) and (series.count() > FEW_VALUES or _is_dummy(values)):
         return "flag"
     whole = all(((part == np.rint(part)) | np.isnan(part)).all() for part in (values[:64], values))
     if own.kind == "whole" and not whole:
@@ -85,10 +115,6 @@ def _floats(series: pd.Series) -> np.ndarray:
 def _is_dummy(values: np.ndarray) -> bool:
     ones = values == 1
     return bool(ones.any() and (ones | (values == 0) | np.isnan(values)).all())
-
-
-def _has_at_most(values: np.ndarray, distinct: int) -> bool:
-    return all(len(pd.unique(part[~np.isnan(part)])) <= distinct for part in (values[:64], values))
 
 
 def _category(
@@ -119,16 +145,23 @@ def _category(
 def _number(
     series: pd.Series, position: int, kind: str, own: ColumnNoise, scale: str, notes: list[str]
 ) -> NumberFeature | None:
+    day = None
     if kind == "date":
-        if scale in ("absolute", "percent"):
-            return None
-        values = np.where(series.isna(), np.nan, as_dates(series.array).asi8)
+        dates = as_dates(series.array)
+        values = np.where(series.isna(), np.nan, dates.asi8)
+        day = np.timedelta64(1, "D") / np.timedelta64(1, dates.unit)
     else:
         values = _floats(series)
     free = np.ascontiguousarray(values)
-    movable = np.isfinite(free)
-    if kind != "date" and scale != "absolute":
-        _hold_structural(series.name, free, movable, notes)
+    movable = (free > -_LARGEST) & (free < _LARGEST)
+    if scale != "absolute":
+        for value, reason in fixed_values(free if movable.all() else free[movable], len(free), day):
+            held = free == value
+            movable &= ~held
+            shown = f"{value:,.10g}" if day is None else str(dates[held.argmax()]).removesuffix(" 00:00:00")
+            notes.append(
+                f"{quoted(series.name)}: {shown} stays fixed in {counted(held.sum(), 'row')}, as {reason}."
+            )
     if (own.low, own.high) != (None, None):
         outside = movable & ((free < _or(own.low, -np.inf)) | (free > _or(own.high, np.inf)))
         if outside.any():
@@ -166,28 +199,9 @@ def _number(
     if low == high or (least == most and scale in ("sd", "quantile")):
         return None
     name, sd = str(series.name), float(free.std())
-    return NumberFeature(name, position, kind, values, has_gaps, sd, low, high, step, scale, own.size, dtype)
-
-
-def _hold_structural(name: Any, values: np.ndarray, movable: np.ndarray, notes: list[str]) -> None:
-    """Clear `movable` where a cell is a code or a floor or cap, rather than a measurement."""
-
-    def hold(value: float, reason: str) -> None:
-        held = values == value
-        movable[held] = False
-        notes.append(
-            f"{quoted(name)}: {value:,.10g} stays fixed in {counted(held.sum(), 'row')}, as {reason}."
-        )
-
-    many = not _has_at_most(values, _FEW_VALUES)
-    free = values if movable.all() else values[movable]
-    if (code := sentinel(pd.Series(free, copy=False))) is not None:
-        hold(code, "it looks like a code for “missing”")
-        free = values[movable]
-    if many and len(free):
-        for extreme, role in ((free.min(), "floor"), (free.max(), "cap")):
-            if np.count_nonzero(free == extreme) > _STRUCTURAL_SHARE * len(values):
-                hold(extreme, f"it is the column's {role} and holds over a fifth of the rows")
+    return NumberFeature(
+        name, position, kind, values, has_gaps, sd, low, high, step, scale, own.size, dtype, day
+    )
 
 
 def _or(bound: float | None, otherwise: float) -> float:

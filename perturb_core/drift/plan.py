@@ -23,6 +23,7 @@ _BLOCK_CELLS = 4_000_000
 # A small table's repeats are drawn, and where possible predicted, together.
 _BATCH_ROWS = 16_000
 _CORRELATION_ROWS = 10_000
+_PATTERN_ROWS = 256
 
 Moved = Mapping[int, np.ndarray]
 """New values of shape (repeats, rows), by the feature's place in `NoisePlan.features`."""
@@ -55,7 +56,7 @@ class NoisePlan:
             repeats = DEFAULT_REPEATS if self._draws is None else len(self._draws)
         check_whole("The number of repeats", repeats, 1)
         self.repeats = int(repeats)
-        self.features, self.notes = find_features(self.frame, noise)
+        self.features, self.notes, self.unreached = find_features(self.frame, noise)
         self._given = type(X) if isinstance(X, pd.DataFrame | pd.Series) else np.ndarray
         self._flat = self._given is np.ndarray and np.ndim(X) == 1
         if isinstance(X, Mapping):
@@ -85,10 +86,21 @@ class NoisePlan:
             draws = np.empty((len(repeats), self.frame.shape[1], len(block.rows)), dtype=np.float32)
             for repeat, out in zip(repeats, draws, strict=True):
                 fill_with_normals(generator(self.seed, block.number, repeat), out.reshape(-1))
+            draws = draws.take(self._streams, axis=1)
         if self.mixing is not None:
             positions = [feature.position for feature in self.numbers.values()]
             draws[:, positions] = self.mixing @ draws[:, positions]
         return draws
+
+    @cached_property
+    def _streams(self) -> np.ndarray:
+        """Whose draws each column gets. It goes by content, so order, names and units change nothing."""
+        names = self.frame.columns
+        marks = [(_pattern(cells), str(name)) for cells, name in zip(self.columns, names, strict=True)]
+        streams = np.argsort(sorted(range(len(marks)), key=marks.__getitem__))
+        for feature in self.categories.values():
+            streams[feature.positions[0]] = streams[list(feature.positions)].min()
+        return streams
 
     @cached_property
     def numbers(self) -> dict[int, NumberFeature]:
@@ -134,10 +146,7 @@ class NoisePlan:
             if isinstance(feature, NumberFeature):
                 rms = float(np.sqrt(squares[place] / self.repeats / np.isfinite(feature.values).sum()))
                 in_sd = rms / feature.sd if feature.sd else None
-                if feature.kind == "date":
-                    rms *= pd.Timedelta(1, self.frame.iloc[:, feature.position].dt.unit) / pd.Timedelta(
-                        days=1
-                    )
+                rms /= feature.day or 1.0
             share = float(counts[place] / self.repeats / len(self.frame))
             found[feature.positions[0]] = ColumnChange(
                 feature.name, feature.kind, int(counts[place]), share, rms, in_sd
@@ -162,7 +171,7 @@ class NoisePlan:
             changed[at] if at in changed else column.take(rows) for at, column in enumerate(self.columns)
         ]
         index = self.frame.index.take(rows)
-        if all(isinstance(column, np.ndarray) and column.dtype == cells[0].dtype for column in cells):
+        if all(_is_plain(column.dtype) and column.dtype == cells[0].dtype for column in cells):
             return pd.DataFrame(np.stack(cells).T, index, self.frame.columns, copy=False)
         series = {
             at: pd.Series(column, dtype=_kept(column.dtype), copy=False) for at, column in enumerate(cells)
@@ -205,6 +214,15 @@ class Block:
     def shifts(self, draws: np.ndarray, sigma: float) -> Iterator[np.ndarray]:
         for place, feature in enumerate(self.plan.features):
             yield feature.shift(self.values[place], self.move(place, draws, sigma))
+
+
+def _pattern(column: Any) -> bytes:
+    """The order of a column's first numbers, or which of its first labels are equal."""
+    cells = column[:_PATTERN_ROWS]
+    if cells.dtype.kind not in "biuf":
+        return pd.factorize(pd.Series(cells).astype(str))[0].astype(">i2").tobytes()
+    numbers = cells if isinstance(cells, np.ndarray) else pd.Series(cells).to_numpy(float, na_value=np.nan)
+    return np.argsort(numbers, kind="stable").astype(">i2").tobytes()
 
 
 def _is_plain(dtype: Any) -> bool:

@@ -128,7 +128,8 @@ def join(parts: Sequence[Outputs]) -> Outputs:
 
 def _call(predict: Callable[[Any], Any], data: Any, which: str) -> np.ndarray:
     try:
-        return np.array(predict(data))
+        index = data.index if isinstance(data, pd.DataFrame | pd.Series) else None
+        return np.array(_in_order(predict(data), index))
     except MemoryError:
         raise
     except Exception as error:
@@ -140,6 +141,18 @@ def _call(predict: Callable[[Any], Any], data: Any, which: str) -> np.ndarray:
         raise InputError(
             f"The model failed on the {which} rows ({type(error).__name__}: {str(error)[:400]}). {remedy}"
         ) from error
+
+
+def _in_order(answer: Any, index: pd.Index | None) -> Any:
+    """A model that groups or sorts its rows returns them under their labels, in another order."""
+    if index is None or not isinstance(answer, pd.DataFrame | pd.Series) or len(answer) != len(index):
+        return answer
+    renumbered = answer.index.equals(pd.RangeIndex(len(index)))
+    if renumbered or answer.index.equals(index) or not index.isin(answer.index).all():
+        return answer
+    if not index.is_unique:
+        raise ValueError("it returned its rows in another order, and their index has repeats; reset it")
+    return answer.loc[index]
 
 
 def _column(answer: np.ndarray, rows: int, which: str) -> np.ndarray:

@@ -65,7 +65,7 @@ class PerturbationTest:
     @property
     def sentence(self) -> str:
         plan, level = self.trial.plan, self.levels[0]
-        noise = describe_noise(plan.noise, level.sigma, bool(plan.categories))
+        noise = describe_noise(plan.noise, level.sigma, bool(plan.categories), plan.unreached)
         return verdict_sentence(*self._judgement, level, self.criterion, noise, self.target)
 
     @property

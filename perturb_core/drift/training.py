@@ -2,13 +2,16 @@
 
 import threading
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from perturb_core.drift.baseline import make_baseline
 from perturb_core.drift.measures import Drift, Tally, summarise
 from perturb_core.drift.models import fit_copy, weight_argument
-from perturb_core.drift.predictor import Predictor
+from perturb_core.drift.predictor import Outputs, Predictor
 from perturb_core.errors import Cancelled, InputError, check_number, check_whole
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.sampling import generator, weight_factor
@@ -42,6 +45,7 @@ def training_drift(
     """Refit copies of `model`, with each row's weight multiplied by Normal(1, σ) truncated to [0, 2]."""
     check_number("σ", sigma, 0)
     check_whole("The number of refits", repeats, 1)
+    check_whole("The seed", seed)
     if not hasattr(model, "fit") or weight_argument(model) is None:
         raise InputError(
             "This model takes no row weights, so it cannot be refitted on perturbed ones. "
@@ -49,16 +53,33 @@ def training_drift(
             "boosting."
         )
     original = row_weights(check_frame(X_train), weights, counts=True)
-    predictor = Predictor(fit_copy(model, X_train, y_train, original, stop=stop), task)
-    baseline = make_baseline(predictor(X_test, "original"), predictor.classes, y_test, cutoff, tolerance)
+    model = _seeded(model, seed)
+
+    # The model is handed copies, because some work in place.
+    def refit(weights: np.ndarray, task: str | None) -> tuple[Predictor, Outputs]:
+        predictor = Predictor(
+            fit_copy(model, deepcopy(X_train), deepcopy(y_train), weights.copy(), stop=stop), task
+        )
+        return predictor, predictor(deepcopy(X_test), "original")
+
+    predictor, outputs = refit(original, task)
+    baseline = make_baseline(outputs, predictor.classes, y_test, cutoff, tolerance)
     tally = Tally(baseline)
     with suppress(Cancelled):
         for repeat in range(repeats):
             if progress:
                 progress(Progress((repeat + 1) / (repeats + 1), f"Refit {repeat + 1} of {repeats}"))
             factors = weight_factor(sigma).draw(generator(seed, repeat), len(original))
-            refitted = fit_copy(model, X_train, y_train, original * factors, stop=stop)
-            tally.add(baseline.moves(Predictor(refitted, predictor.task)(X_test, "original")))
+            tally.add(baseline.moves(refit(original * factors, predictor.task)[1]))
     if not tally.repeats:
         raise Cancelled
     return TrainingDrift(sigma, summarise(tally.totals(), baseline), tally.repeats < repeats)
+
+
+def _seeded(model: Any, seed: int) -> Any:
+    """An unseeded forest differs from fit to fit, which would count as the effect of the weights."""
+    from sklearn.base import clone
+
+    settings = model.get_params() if hasattr(model, "get_params") else {}
+    unset = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
+    return clone(model).set_params(**dict.fromkeys(unset, seed % 2**32)) if unset else model

@@ -1,17 +1,19 @@
 """From the measures to a verdict, its sentence and the breaking point."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
+import numpy as np
+
 from perturb_core.drift.baseline import Baseline
-from perturb_core.drift.intervals import Estimate
+from perturb_core.drift.intervals import Estimate, share_interval
 from perturb_core.drift.measures import Accuracy, Drift
 from perturb_core.drift.noise import Noise
 from perturb_core.drift.wording import number, percent
 from perturb_core.errors import InputError, check_choice, check_number
-from perturb_core.tables.wording import counted, quoted
+from perturb_core.tables.wording import counted, listed, quoted
 
 DEFAULT_LIMIT = 0.1
 FEWEST_CHANGED_CELLS = 10
@@ -135,7 +137,28 @@ def judge(
             "inconclusive",
             f"the model is constant: it predicts {quoted(level.drift.worst_class)} for every row",
         )
-    return "pass" if judged.high <= criterion.limit else "inconclusive", None
+    if judged.high <= criterion.limit:
+        return "pass", None
+    return "inconclusive", _rare_class(level, criterion, baseline)
+
+
+def _rare_class(level: Level, criterion: Criterion, baseline: Baseline) -> str | None:
+    """The reason, if the class that flips most is under the limit, and a rarer one leaves the doubt."""
+    drift, rate = level.drift, level.drift.worst_flip_rate
+    if criterion.measure != "flip_rate" or baseline.codes is None or rate is None:
+        return None
+    names = map(str, baseline.classes)
+    rows = {
+        name: int(count) for name, count in zip(names, np.bincount(baseline.codes), strict=False) if count
+    }
+    trials = rows[str(drift.worst_class)] * drift.repeats * drift.rows / len(baseline.codes)
+    if (share_interval(rate * trials, trials).high or 1.0) > criterion.limit:
+        return None
+    rarest = min(rows, key=rows.__getitem__)
+    return (
+        f"at most {percent(rate)} of any class flipped, but {quoted(rarest)} is predicted for only "
+        f"{counted(rows[rarest], 'row')}, too few to bound its rate (raise the repeats)"
+    )
 
 
 def verdict_sentence(
@@ -152,7 +175,7 @@ def verdict_sentence(
     return f"{verdict.capitalize()}: with {noise}, {finding}{_loss(drift.accuracy, drift.task)}."
 
 
-def describe_noise(noise: Noise, sigma: float, redraws: bool) -> str:
+def describe_noise(noise: Noise, sigma: float, redraws: bool, unreached: Sequence[str] = ()) -> str:
     size = {
         "sd": f"{percent(sigma)} of each column's SD",
         "absolute": "in each column's own units",
@@ -164,6 +187,8 @@ def describe_noise(noise: Noise, sigma: float, redraws: bool) -> str:
         size += f", and {percent(rate)} of categories redrawn"
     if any(own.size != 1 or own.frozen for own in noise.columns.values()):
         size += ", except where set by column"
+    if unreached:
+        size += f", and none in {listed(unreached, 3)}"
     return f"{'correlated ' if noise.correlated else ''}noise of σ = {sigma:g} ({size})"
 
 
@@ -178,7 +203,9 @@ def _movement(drift: Drift, criterion: Criterion, judged: Estimate, target: str 
         return f"the {moving} moves by more than {number(drift.tolerance)} in {percent(judged.value)} of rows"
     if criterion.measure == "flip_rate":
         flips = "cross the cut-off" if drift.task == "regression" else "change class"
-        rows = f"the rows predicted {quoted(drift.worst_class)}, the worst group,"
+        if not judged.value:
+            return f"none of the rows {flips}"
+        rows = f"the rows predicted {quoted(drift.worst_class)}, the least stable class,"
         return f"{percent(judged.value)} of {rows} {flips}"
     return typical
 

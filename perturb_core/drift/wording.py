@@ -1,11 +1,14 @@
 """Numbers as a reader would say them."""
 
+from decimal import Decimal
+
 
 def number(value: float, digits: int = 3) -> str:
     """Three significant digits, with no exponent at everyday sizes."""
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:,.0f}"
-    return f"{float(f'{value:.{digits}g}'):g}"
+    rounded = f"{value:.{digits}g}"
+    return f"{Decimal(rounded):f}" if 1e-7 <= abs(value) < 1e15 else rounded
 
 
 def percent(share: float) -> str:

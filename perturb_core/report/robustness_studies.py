@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from perturb_core.progress import OnProgress
 from perturb_core.report.robustness import RobustnessSettings, stage
 from perturb_core.report.robustness_models import OWN, Subject, model_title, own_subject, split_rows, train
 from perturb_core.tables import Dataset
+from perturb_core.tables.wording import listed
 
 PUBLISHED_NOISE = Noise(0.01, "absolute")
 _PUBLISHED_SHAPE = (30, 5)
@@ -39,19 +41,24 @@ def compare_on_dataset(
     """The tested model beside rivals that are trained here, on the held-out rows at the first σ."""
     if not rivals:
         raise InputError("Choose at least one model to compare with.")
-    if isinstance(subject.model, ScoredElsewhere) or list(subject.X_test.columns) != dataset.features:
+    if isinstance(subject.model, ScoredElsewhere):
+        raise InputError("Only a model that runs here can be compared on the same draws. Choose another.")
+    columns = list(subject.X_test.columns)
+    if lacking := [name for name in columns if name not in dataset.features]:
         raise InputError(
-            "Only a model that runs here, and takes the table's features in their order, can be compared "
-            "on the same draws. Choose another model, or change the columns' roles on the Data page."
+            f"Your model uses {listed(lacking)}, which its rivals would not get. Make each a feature on the "
+            "Data page."
         )
-    models = {model_title(subject.recipe.model, subject.task): subject.model}
+    model = subject.model if columns == dataset.features else _OnColumns(subject.model, columns)
+    models = {model_title(subject.recipe.model, subject.task): model}
     for done, key in enumerate(rivals):
         part = stage(progress, 0.5 * done / len(rivals), 0.5 * (done + 1) / len(rivals))
         rival = train(dataset, replace(settings.recipe, model=key), part, stop)
         models[model_title(key, rival.task)] = rival.model
+    own = subject.X_test.loc[rival.X_test.index]
     return compare_models(
         models,
-        subject.X_test.loc[rival.X_test.index],
+        pd.DataFrame({name: (own if name in columns else rival.X_test)[name] for name in dataset.features}),
         rival.y_test,
         noise=replace(settings.noise, sigma=settings.noise.levels[0]),
         task=rival.task,
@@ -59,6 +66,16 @@ def compare_on_dataset(
         stop=stop,
         **settings.test_options,
     )
+
+
+class _OnColumns:
+    """A model that takes only some of the table's columns, or takes them in another order."""
+
+    def __init__(self, model: Any, columns: list[Any]) -> None:
+        self.classes_ = getattr(model, "classes_", None)
+        self.predict = lambda rows: model.predict(rows[columns])
+        if hasattr(model, "predict_proba"):
+            self.predict_proba = lambda rows: model.predict_proba(rows[columns])
 
 
 def refit_on_dataset(

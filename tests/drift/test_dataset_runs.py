@@ -140,3 +140,13 @@ def test_a_stop_keeps_the_verdict(example):
 def test_what_cannot_be_tested_is_explained(customers, rows, roles, settings, message):
     with pytest.raises(InputError, match=message):
         run_robustness(dataset_of(customers[0][:rows], **roles), RobustnessSettings(**settings))
+
+
+def test_an_own_model_on_some_of_the_columns_can_be_compared(example):
+    columns = example.features[:1:-1]
+    own = LinearRegression().fit(example.frame[columns], example.frame["y"])
+    settings = RobustnessSettings("own", sweep=None)
+    subject = run_robustness(example, settings, model=own, diagnose=False).subject
+    table = compare_on_dataset(example, settings, subject, ["linear"]).table
+    assert list(table["drift"]) == pytest.approx([0.01, 0.01], rel=0.25)
+    assert table["error"][0] > table["error"][1]

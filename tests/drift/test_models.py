@@ -5,7 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn.base
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from perturb_core import Cancelled, InputError, Noise, perturbation_test
 from perturb_core.drift import (
@@ -154,3 +157,12 @@ def test_a_forest_grown_in_steps_is_the_same_forest_and_can_be_stopped(textbook)
     assert np.array_equal(stepped.predict(textbook.X), forest.fit(*data).predict(textbook.X))
     with pytest.raises(Cancelled):
         fit_copy(forest, *data, progress=lambda step: step.fraction > 0 and stop.set(), stop=stop)
+
+
+def test_training_drift_is_the_weights_alone_and_leaves_the_rows_as_they_were(textbook):
+    X_train, X_test = textbook.X_train.copy(), textbook.X.copy()
+    unseeded_and_in_place = make_pipeline(StandardScaler(copy=False), ExtraTreesRegressor(3))
+    found = training_drift(unseeded_and_in_place, X_train, textbook.y_train, X_test, sigma=0, repeats=2)
+    assert found.drift.mse == 0
+    assert np.array_equal(X_train, textbook.X_train)
+    assert np.array_equal(X_test, textbook.X)

@@ -194,3 +194,25 @@ def test_a_model_that_works_in_place_harms_nothing(X, wrap):
     given = wrap(X)
     assert perturbation_test(doubles, given).summary["relative_move"][0] == pytest.approx(0.01, rel=0.05)
     assert np.array_equal(given, X)
+
+
+def test_the_verdict_names_the_columns_that_the_scale_cannot_move(customers):
+    X = customers[0].assign(joined=pd.date_range("2020", periods=2000))
+    absolute, percent, usual = (
+        perturbation_test(lambda rows: rows["income"], X, noise=Noise(scale=scale)).sentence
+        for scale in ("absolute", "percent", "sd")
+    )
+    assert "none in “plan”, “member” and “joined”" in absolute
+    assert "none in “joined”" in percent
+    assert "none in" not in usual
+
+
+def test_a_class_too_rare_to_bound_is_named_as_the_reason(X):
+    def model(rows):
+        return np.where(rows[:, 1] > 50, "fraud", np.where(rows[:, 0] > 0, "high", "low"))
+
+    X = np.r_[X, [[0, 99.0], [0, 98.0]]]
+    test = perturbation_test(model, X)
+    assert test.verdict == "inconclusive"
+    assert "“fraud” is predicted for only 2 rows" in test.sentence
+    assert perturbation_test(model, X, repeats=30).verdict == "pass"
