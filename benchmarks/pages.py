@@ -16,7 +16,7 @@ import pandas as pd
 import psutil
 from playwright.sync_api import Browser
 
-from pages.common.server import LULL_SECONDS
+from pages.common.server import FORGET_AFTER_SECONDS, LULL_SECONDS
 from tests.browser.driver import STREAMLIT, Server, Tab, chromium
 
 TRIVIAL_PAGE = """
@@ -135,8 +135,12 @@ def speed_rows(browser: Browser, folder: Path, moves: int, launches: int) -> Ite
 
 
 def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
-    yield "| Uploads of 5 MB | Slider moves | Server memory |\n|--:|--:|--:|"
+    yield "| After | Server memory |\n|---|--:|"
     with Server() as server:
+
+        def row(step: str) -> str:
+            return f"| {step} | {psutil.Process(server.process.pid).memory_info().rss / 1e6:,.0f} MB |"
+
         tab = Tab(browser, server).open()
         for upload in range(1, uploads + 1):
             tab.go("Data").upload(write_table(folder / "upload.csv", 5, seed=upload))
@@ -145,8 +149,12 @@ def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
                 tab.slide("Noise σ", -1 if move % 2 else 1, jobs=False)
             tab.idle().page.wait_for_timeout(1000 * (LULL_SECONDS + 1))
             if upload == 1 or upload % 5 == 0:
-                megabytes = psutil.Process(server.process.pid).memory_info().rss / 1e6
-                yield f"| {upload} | {10 * upload} | {megabytes:,.0f} MB |"
+                yield row(f"{upload} × an upload of 5 MB and 10 slider moves")
+        tab.go("Data").upload(write_table(folder / "large.csv", 100))
+        yield row("An upload of 100 MB")
+        tab.context.close()
+        time.sleep(FORGET_AFTER_SECONDS + LULL_SECONDS + 5)
+        yield row("The tab is closed")
 
 
 def main() -> None:

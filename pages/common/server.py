@@ -1,6 +1,7 @@
 """What runs for as long as the server does: the warm-up, and the giving back of memory."""
 
 import asyncio
+import ctypes
 import gc
 import sys
 import time
@@ -11,8 +12,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit import net_util, runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.state import SessionState
+from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import warm_up
@@ -33,6 +33,7 @@ SWITCH_SECONDS = 0.001
 @dataclass
 class _Tab:
     space: "Workspace"
+    context: ScriptRunContext
     drawn: float
     connected: float
 
@@ -42,17 +43,26 @@ _tabs: dict[str, _Tab] = {}
 
 def watch_tab(space: "Workspace") -> None:
     if context := get_script_run_ctx():
-        _tabs[context.session_id] = _Tab(space, time.monotonic(), time.monotonic())
-        # This reaches into Streamlit. If a later version has moved things, the pages must still open.
-        with suppress(AttributeError):
-            _forget_vanished_widgets(context.session_state._state)
+        _tabs[context.session_id] = _Tab(space, context, time.monotonic(), time.monotonic())
+        _forget_vanished_widgets(context)
 
 
-def _forget_vanished_widgets(session: SessionState) -> None:
+# These two reach into Streamlit. If a later version has moved things, the pages must still open.
+def _forget_vanished_widgets(context: ScriptRunContext) -> None:
     """Streamlit keeps the callbacks of every widget that it ever drew, and with them the tables they saw."""
-    widgets = session._new_widget_state
-    for gone in widgets.widget_metadata.keys() - widgets.states.keys() - session._old_state.keys():
-        widgets.widget_metadata.pop(gone, None)
+    with suppress(AttributeError):
+        session = context.session_state._state
+        widgets = session._new_widget_state
+        for gone in widgets.widget_metadata.keys() - widgets.states.keys() - session._old_state.keys():
+            widgets.widget_metadata.pop(gone, None)
+
+
+def _empty_session(context: ScriptRunContext) -> None:
+    """Streamlit's loop holds on to the session that it served last, even once that is closed."""
+    with suppress(AttributeError):
+        context.session_state._state.clear()
+        context.fragment_storage.clear()
+    _forget_vanished_widgets(context)
 
 
 def take_bytes(file: UploadedFile) -> bytes:
@@ -92,8 +102,18 @@ async def _keep_clearing() -> None:
         if changed <= collected:
             waiting_since = now
         elif now - changed > LULL_SECONDS or now - waiting_since > MOST_SECONDS_UNCOLLECTED:
-            gc.collect()
+            _give_memory_back()
             collected = waiting_since = now
+
+
+def _give_memory_back() -> None:
+    import pyarrow
+
+    gc.collect()
+    # Both allocators hold on to freed memory, in a pool for each thread that there has been.
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _clear_closed_tabs(now: float) -> bool:
@@ -105,6 +125,7 @@ def _clear_closed_tabs(now: float) -> bool:
         elif now - tab.connected > FORGET_AFTER_SECONDS:
             del _tabs[session]
             runtime.get_instance().close_session(session)
+            _empty_session(tab.context)
             cleared = True
         elif now - tab.connected > STOP_AFTER_SECONDS:
             tab.space.stop_jobs()

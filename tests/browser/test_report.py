@@ -6,6 +6,7 @@ import pytest
 
 from perturb_core.cli import main
 from tests.browser.driver import ROOT
+from tests.report.documents import lost
 from tests.shop import shop
 
 FIXTURES = ROOT / "tests" / "report" / "fixtures"
@@ -84,11 +85,8 @@ def test_a_loaded_run_is_restored_on_every_page(tab, table_first):
         tab.go(title).sees("From a saved run")
     assert tab.slider_value("Iterations") == 4
     again = json.loads(tab.go("Data").go("Report").download("Save run"))
-    for job in ("robustness", "network", "stability"):
-        assert again[job] == json.loads(json.dumps(again[job] | saved[job]))
-    assert [again["data"][key] for key in ("reading", "roles")] == [
-        saved["data"][key] for key in ("reading", "roles")
-    ]
+    del saved["versions"], saved["data"]["origin"]
+    assert lost(saved, again) == {}
 
 
 def test_an_examples_run_needs_no_table_and_a_damaged_one_changes_nothing(new_tab):

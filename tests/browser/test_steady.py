@@ -43,5 +43,5 @@ def test_replaced_uploads_and_a_closed_tab_are_freed(browser, new_tab):
             tab.go("Robustness").go("Network").go("Report").go("Data")
         assert server.log.count("table made") >= 3
         assert eventually(lambda: tables() == 1), tables()
-        tab.go("Report").page.close()
+        tab.page.close()
         assert eventually(lambda: tables() == 0), tables()

@@ -14,17 +14,10 @@ from perturb_core.report.replay import replay_run, run_part
 from perturb_core.report.robustness import RobustnessSettings
 from perturb_core.report.saved import as_plain, load_run, run_from_json, run_to_json, save_run
 from perturb_core.tables import Origin, load_example
+from tests.report.documents import leaves, lost
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMAT_1 = FIXTURES / "format-1.json"
-
-
-def leaves(tree, place=()):
-    """Every value of a JSON document, by the keys and positions that lead to it."""
-    if not tree or not isinstance(tree, dict | list):
-        return {place: tree}
-    branches = tree.items() if isinstance(tree, dict) else enumerate(tree)
-    return {at: leaf for key, branch in branches for at, leaf in leaves(branch, (*place, key)).items()}
 
 
 def edited(place, value, content=None):
@@ -43,8 +36,7 @@ def fresh():
 
 def test_a_format_1_file_opens_whole():
     record = run_from_json(FORMAT_1.read_bytes())
-    saved, opened = leaves(json.loads(FORMAT_1.read_bytes())), leaves(as_plain(record))
-    assert {place: opened.get(place, "lost") for place in saved} == saved
+    assert lost(json.loads(FORMAT_1.read_bytes()), as_plain(record)) == {}
     assert list(record.parts) == ["robustness", "network", "stability"]
     assert record.robustness.settings.noise.columns["price"].size == 2
     assert record.network.settings.search.forbidden == (("spend", "price"),)
