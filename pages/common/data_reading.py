@@ -114,4 +114,11 @@ def reading_form(
                 "so do the usual markers (NA, n/a, -, #DIV/0!) among numbers.",
                 width=_FIELD_WIDTH,
             )
+        st.checkbox(
+            "Keep every row",
+            asked.keep_rows,
+            key=key("keep_rows"),
+            help="Tick this if a row of data was taken for a total, a note or a row of units. "
+            "Every row below the header then stays, also a blank one.",
+        )
         st.form_submit_button("Read again", on_click=submit, help="Reads the file with these options.")

@@ -1,11 +1,13 @@
 """The body of a text file, a block at a time.
 
 Arrow parses the blocks that keep to the rules, on all cores. The others go through the `csv`
-module, which knows on which line each row starts.
+module, which knows on which line each row starts. Plain numbers are converted block by block, so that
+their text is never held in full.
 """
 
+import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -17,7 +19,10 @@ from perturb_core.tables.dialect import Dialect
 from perturb_core.tables.grid import BATCH_CELLS, Row, transpose
 from perturb_core.tables.limits import MAX_LINE_BYTES, MEGABYTE, check_extent, check_line
 from perturb_core.tables.notes import Notes
+from perturb_core.tables.numbers import plain_numbers
 from perturb_core.tables.threads import side_by_side
+
+Text = bytes | mmap.mmap
 
 _BLOCK = 4 * MEGABYTE
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -39,7 +44,7 @@ class Block(NamedTuple):
 class Lines:
     """The lines of UTF-8 text from a position on, whatever ends them."""
 
-    def __init__(self, text: bytes, position: int) -> None:
+    def __init__(self, text: Text, position: int) -> None:
         self.text, self.position = text, position
 
     def __iter__(self) -> Iterator[str]:
@@ -55,19 +60,60 @@ class Lines:
         return self
 
 
-def read_blocks(
-    text: bytes, position: int, line: int, dialect: Dialect, width: int, named: int, notes: Notes
+def read_body(
+    text: Text,
+    position: int,
+    line: int,
+    dialect: Dialect,
+    width: int,
+    named: int,
+    plain: Mapping[int, bool],
+    notes: Notes,
+) -> tuple[list[pa.ChunkedArray], np.ndarray, np.ndarray]:
+    """The columns, and each row's line and number of cells, from `position`, where `line` starts.
+
+    The first `named` of the `width` cells have names. `plain` holds the columns that may be plain numbers,
+    and whether they have fractions.
+    """
+    batches = list(_batches(text, position, line, dialect, width, named, plain, notes))
+    types = [{batch.columns[index].type for batch in batches} or {pa.string()} for index in range(width)]
+    if mixed := {index for index in plain if pa.string() in types[index] and len(types[index]) > 1}:
+        # Something else turned up among the numbers, so their text is needed after all.
+        batches.clear()
+        rest = {index: plain[index] for index in plain.keys() - mixed}
+        return read_body(text, position, line, dialect, width, named, rest, notes)
+    widest = [max(found, key=lambda each: each.bit_width if len(found) > 1 else 0) for found in types]
+    chunks = ([batch.columns[index] for batch in batches] for index in range(width))
+    nothing = np.zeros(0, np.int32)
+    return (
+        [
+            pa.chunked_array([part if part.type == kind else part.cast(kind) for part in parts], kind)
+            for parts, kind in zip(chunks, widest, strict=True)
+        ],
+        np.concatenate([nothing, *(batch.lines for batch in batches)]),
+        np.concatenate([nothing, *(batch.widths for batch in batches)]),
+    )
+
+
+def _batches(
+    text: Text,
+    position: int,
+    line: int,
+    dialect: Dialect,
+    width: int,
+    named: int,
+    plain: Mapping[int, bool],
+    notes: Notes,
 ) -> Iterator[Batch]:
-    """The rows from `position`, where `line` starts. The first `named` of the `width` cells have names."""
     spans = list(pairwise(_cuts(text, position, max(_BLOCK, 5000 * width), dialect.quote.encode())))
-    parsed = side_by_side(lambda span: _regular_block(text, *span, dialect, width), spans)
+    parsed = side_by_side(lambda span: _regular_block(text, *span, dialect, width, plain), spans)
     for (start, stop), block in zip(spans, parsed, strict=True):
         # A quoted line break may have carried the block before this one past its end.
         if block and start == position:
             yield Batch(block.columns, line + block.starts, np.full(len(block.starts), width, np.int32))
             position, line = stop, line + block.lines
         elif position < stop:
-            check_extent(line + text.count(b"\n", position, stop), width - (width > named))
+            check_extent(line + text[position:stop].count(b"\n"), width - (width > named))
             lines, rows = Lines(text, position), []
             for row, end in dialect.rows(lines, line):
                 if end > row.line and _holds_rows(row, dialect, width):
@@ -78,17 +124,26 @@ def read_blocks(
                 rows.append(row if row.cells else Row(row.line, [""] * width))
                 position, line = lines.position, end + 1
                 if position >= stop or len(rows) * width > BATCH_CELLS:
-                    yield _batch(rows, width, named)
+                    yield _batch(rows, width, named, plain)
                     rows = []
                 if position >= stop:
                     break
 
 
-def _batch(rows: list[Row], width: int, named: int) -> Batch:
+def _converted(columns: list[pa.Array], plain: Mapping[int, bool]) -> list[pa.Array]:
+    for index, fractions in plain.items():
+        if (numbers := plain_numbers(columns[index], fractions)) is not None:
+            columns[index] = numbers
+    return columns
+
+
+def _batch(rows: list[Row], width: int, named: int, plain: Mapping[int, bool]) -> Batch:
     # Spare separators at the end of a row do no harm, unless they push a value out from under the names.
     widths = [width if len(row.cells) > width and row.extent <= named else len(row.cells) for row in rows]
     lines = [row.line for row in rows]
-    return Batch(transpose(rows, width), np.array(lines, np.int32), np.array(widths, np.int32))
+    return Batch(
+        _converted(transpose(rows, width), plain), np.array(lines, np.int32), np.array(widths, np.int32)
+    )
 
 
 def _holds_rows(row: Row, dialect: Dialect, width: int) -> bool:
@@ -101,7 +156,7 @@ def _holds_rows(row: Row, dialect: Dialect, width: int) -> bool:
     )
 
 
-def _cuts(text: bytes, position: int, size: int, quote: bytes) -> list[int]:
+def _cuts(text: Text, position: int, size: int, quote: bytes) -> list[int]:
     """Line ends about `size` apart, outside quotes where there is such a place nearby."""
     cuts = [position]
     while (start := cuts[-1]) < len(text):
@@ -112,12 +167,14 @@ def _cuts(text: bytes, position: int, size: int, quote: bytes) -> list[int]:
                 np.count_nonzero(np.frombuffer(text, np.uint8, ends[0] - start, start) == ord(quote))
             )
         cuts.append(
-            next((end for end in ends if (quotes + text.count(quote, ends[0], end)) % 2 == 0), ends[0])
+            next((end for end in ends if (quotes + text[ends[0] : end].count(quote)) % 2 == 0), ends[0])
         )
     return cuts
 
 
-def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: int) -> Block | None:
+def _regular_block(
+    text: Text, start: int, stop: int, dialect: Dialect, width: int, plain: Mapping[int, bool]
+) -> Block | None:
     """None unless every row is complete and every quote is where it belongs. Arrow would let both pass."""
     view = np.frombuffer(text, np.uint8, stop - start, start)
     has_quotes = text.find(dialect.quote.encode(), start, stop) >= 0
@@ -153,7 +210,7 @@ def _regular_block(text: bytes, start: int, stop: int, dialect: Dialect, width: 
     columns = [
         column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
     ]
-    return Block(columns, starts.astype(np.int32), lines)
+    return Block(_converted(columns, plain), starts.astype(np.int32), lines)
 
 
 def _single_spaced(view: np.ndarray) -> np.ndarray:

@@ -9,12 +9,21 @@ import pandas as pd
 
 from perturb_core.errors import InputError
 
-# Under this many rows, labels that never repeat are ordinary.
+# Under this many rows, labels that never repeat are ordinary, unless the column is named like an ID.
 _FEWEST_IDS = 20
 # Up to this many labels (states, weeks, departments) may be thinly spread and still be a category.
 _MOST_THIN_LABELS = 60
-_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "idx", "rowid", "unnamed", "serial"})
-_TIME_WORDS = frozenset({"age", "year", "month", "week", "day", "hour", "minute", "time", "period", "t"})
+_ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "idx", "rowid", "unnamed"})
+_ID_NAME = re.compile(
+    r"index|key|serial|row|no|nr|.+ key|(?:customer|cust|client|user|member|patient|subject|employee|emp"
+    r"|student|passenger|account|order|invoice|policy|ticket|case|record|row|serial|product|item"
+    r"|transaction|session|loan|claim|phone|reference|ref|sample|respondent) ?(?:id|no|nr|num|number|code)"
+)
+# Quantities that may well rise by one from row to row.
+_STEPPED_WORDS = frozenset(
+    {"age", "year", "month", "week", "day", "hour", "minute", "time", "period", "t", "x", "rank", "dose"}
+    | {"years", "months", "weeks", "days", "hours", "size", "level", "quantity", "temperature", "score"}
+)
 
 
 def check_frame(data: Any) -> pd.DataFrame:
@@ -57,14 +66,18 @@ def unusable_reason(series: pd.Series, distinct: int, present: int) -> str | Non
     # One value among blanks is a tick box, and does vary.
     if distinct == 1 and present == len(series):
         return "constant"
-    if distinct < _FEWEST_IDS or distinct <= present / 2:
-        return None
     kind = column_kind(series)
+    if kind == "date" or (
+        distinct < _FEWEST_IDS and not (distinct == present > 2 and named_like_id(series.name))
+    ):
+        return None
     if kind == "number":
         return "ID-like" if distinct > 0.95 * present and _numbers_rows(series, distinct) else None
-    if kind == "date" or (distinct <= _MOST_THIN_LABELS and distinct < 0.95 * present):
+    if distinct <= present / 5 or (distinct <= _MOST_THIN_LABELS and distinct < 0.95 * present):
         return None
     spaces = np.mean([str(cell).count(" ") for cell in series.dropna().iloc[:100]])
+    if distinct <= present / 2:
+        return "free text" if spaces >= 6 else None
     return "free text" if spaces >= 2 else "ID-like"
 
 
@@ -72,7 +85,7 @@ def _scan(series: pd.Series) -> str | None:
     """Count a column's values only where a glance at it leaves doubt."""
     values = series.array
     if isinstance(values, pd.Categorical):
-        few = len(values.categories) < max(_FEWEST_IDS, len(values) // 1000)
+        few = len(values.categories) < max(min(_FEWEST_IDS, len(values)), len(values) // 1000)
         head = values.codes[:256].tobytes()
         if few and head != head[: values.codes.itemsize] * min(256, len(values)):
             return None
@@ -97,12 +110,14 @@ def _numbers_rows(series: pd.Series, distinct: int) -> bool:
         return True
     words = name_words(series.name)
     consecutive = values.max() - values.min() + 1 == distinct == len(values)
-    return bool(consecutive and (values.min() in (0, 1) or distinct > 500) and _TIME_WORDS.isdisjoint(words))
+    return bool(
+        consecutive and (values.min() in (0, 1) or distinct > 500) and _STEPPED_WORDS.isdisjoint(words)
+    )
 
 
 def named_like_id(name: Hashable) -> bool:
     words = name_words(name)
-    return words in (["index"], ["key"]) or not _ID_WORDS.isdisjoint(words[:1] + words[-1:])
+    return bool(_ID_NAME.fullmatch(" ".join(words))) or not _ID_WORDS.isdisjoint(words[:1] + words[-1:])
 
 
 def name_words(name: Hashable) -> list[str]:

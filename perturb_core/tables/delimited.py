@@ -3,32 +3,33 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import chardet
-import numpy as np
-import pyarrow as pa
 
 from perturb_core.errors import InputError
-from perturb_core.tables.blocks import Lines, read_blocks
+from perturb_core.tables.blocks import Lines, Text, read_body
 from perturb_core.tables.dialect import NO_SEPARATOR, Dialect, find_dialect, usual_width
+from perturb_core.tables.evidence import named_like_date
 from perturb_core.tables.grid import Grid, Row
 from perturb_core.tables.header import HEAD_ROWS, Heading, find_heading
 from perturb_core.tables.limits import MAX_COLUMNS, MEGABYTE, check_extent
 from perturb_core.tables.notes import Notes
+from perturb_core.tables.numbers import plain_mark
 from perturb_core.tables.options import SEPARATOR_NAMES, ReadOptions
 from perturb_core.tables.wording import quoted
 
 _AS_IT_IS = ("ascii", "utf-8", "utf-8-sig")
 _ENCODINGS = (*_AS_IT_IS, "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
+_ENCODING_SAMPLE = 16 * MEGABYTE
 _HEAD_CELLS = 40_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([!#-/:-@\[-`{-~\t ])"?[,;\t]*(?=[\r\n]|$)', re.IGNORECASE)
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\[\s*[\[{]|\{\s*"|\{\\rtf)', re.IGNORECASE)
 
 
-def find_encoding(data: bytes) -> str:
-    # The only accent may be on the last line.
-    reach = MEGABYTE // 4 if data.isascii() else len(data)
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=reach)["encoding"]
+def find_encoding(data: Text) -> str:
+    sample = data[:_ENCODING_SAMPLE]
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_ENCODING_SAMPLE)["encoding"]
     if encoding is None:
         raise InputError(
             "This is a binary file, not a table as text. Save the table as CSV, Excel (.xlsx) or Parquet. "
@@ -37,19 +38,19 @@ def find_encoding(data: bytes) -> str:
     return encoding.lower()
 
 
-def read_delimited(data: bytes, encoding: str, options: ReadOptions, notes: Notes) -> Grid:
+def read_delimited(data: Text, encoding: str, options: ReadOptions, notes: Notes) -> Grid:
     try:
         if codecs.lookup(encoding).name in _AS_IT_IS:
             return _read(data, options, notes)
         notes.add(f"Read the text as {encoding}. If letters look wrong, choose another encoding.")
-        return _read(data.decode(encoding).encode(), options, notes)
+        return _read(str(data, encoding).encode(), options, notes)
     except UnicodeError:
-        line = data.decode(encoding, "replace").partition("\ufffd")[0].count("\n") + 1
+        line = str(data, encoding, "replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(f"Line {line} is not valid {encoding} text. Choose another encoding.") from None
 
 
-def _read(text: bytes, options: ReadOptions, notes: Notes) -> Grid:
-    top = len(codecs.BOM_UTF8) * text.startswith(codecs.BOM_UTF8)
+def _read(text: Text, options: ReadOptions, notes: Notes) -> Grid:
+    top = len(codecs.BOM_UTF8) * (text[:3] == codecs.BOM_UTF8)
     start = text[top : top + MEGABYTE].decode(errors="ignore")
     if _MARKUP.match(start):
         raise InputError(
@@ -64,22 +65,31 @@ def _read(text: bytes, options: ReadOptions, notes: Notes) -> Grid:
         notes.add(f"Split the cells at {SEPARATOR_NAMES.get(dialect.separator, quoted(dialect.separator))}.")
 
     head, ends = _head(dialect.rows(Lines(text, top).skip(skipped), skipped + 1), options.header_row or 0)
-    heading = find_heading(head, options.header_row, "line", notes)
+    heading = find_heading(head, options, "line", notes)
     end = ends.get(heading.end, max(heading.end, skipped))
     position = Lines(text, top).skip(end).position
     body = [row for row in head if row.line > end]
-    header = _header(heading, body, dialect, text.startswith(b'"', position), notes)
+    header = _header(heading, body, dialect, text[position : position + 1] == b'"', notes)
     named = Row(0, header).extent if heading.names else len(header)
-    batches = list(read_blocks(text, position, end + 1, dialect, len(header), named, notes))
-    nothing = np.zeros(0, np.int32)
+    plain = _plain_columns(header, body, options)
+    columns, lines, widths = read_body(text, position, end + 1, dialect, len(header), named, plain, notes)
     return Grid(
         header,
-        [pa.chunked_array([batch.columns[i] for batch in batches], pa.string()) for i in range(len(header))],
-        np.concatenate([nothing, *(batch.lines for batch in batches)]),
-        widths=np.concatenate([nothing, *(batch.widths for batch in batches)]),
+        columns,
+        lines,
+        widths=widths,
         separator=None if dialect.separator == NO_SEPARATOR else dialect.separator,
         header_row=heading.names.line if heading.names else 0,
     )
+
+
+def _plain_columns(header: list[str], body: list[Row], options: ReadOptions) -> dict[int, bool]:
+    """The columns that start as numbers which a program wrote, and whether they have fractions."""
+    if options.kinds or options.decimal:
+        return {}
+    columns = zip(header, zip_longest(*(row.cells for row in body), fillvalue=""), strict=False)
+    marks = [None if named_like_date(name) else plain_mark(cells) for name, cells in columns]
+    return {index: mark == "." for index, mark in enumerate(marks) if mark is not None}
 
 
 def _head(rows: Iterator[tuple[Row, int]], header_row: int) -> tuple[list[Row], dict[int, int]]:

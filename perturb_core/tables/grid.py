@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from perturb_core.tables.dates import layout
 from perturb_core.tables.markers import is_marker
@@ -71,7 +72,7 @@ def column_profile(kinds: list[list[str]]) -> list[str]:
 
 @dataclass
 class Grid:
-    """The cells below the header, as text. Parquet's numbers may stay numbers."""
+    """The cells below the header, as text. Columns of plain numbers may be numbers already."""
 
     header: list[str]
     """A name for each column, blank where the file gives none."""
@@ -92,7 +93,7 @@ class Grid:
         return places(self.unit, self.lines[rows])
 
     def rows(self, start: int, stop: int) -> list[Row]:
-        cells = zip(*(column[start:stop].to_pylist() for column in self.columns), strict=True)
+        cells = zip(*(as_text(column[start:stop]).to_pylist() for column in self.columns), strict=True)
         lines = self.lines[start:stop].tolist()
         return [Row(line, list(row)).trimmed() for line, row in zip(lines, cells, strict=True)]
 
@@ -104,6 +105,12 @@ class Grid:
             self.columns[index] = column[:left] if keep[:left].all() else column.filter(keep)
         self.lines = self.lines[keep]
         self.widths = None if self.widths is None else self.widths[keep]
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_string(column.type):
+        return column
+    return pc.if_else(pc.is_nan(column), None, column).cast(pa.string()).fill_null("")
 
 
 def transpose(rows: list[Row], width: int) -> list[pa.Array]:

@@ -8,12 +8,19 @@ from itertools import pairwise
 from perturb_core.errors import InputError
 from perturb_core.tables.grid import VALUES, Row, cell_kinds, column_profile
 from perturb_core.tables.notes import Notes, places
+from perturb_core.tables.options import ReadOptions
 from perturb_core.tables.wording import listed
 
 HEAD_ROWS = 200
 RULE = r"[-=_+|: ]*[-=_]{3}[-=_+|: ]*|```\w*"
 _BRACKETED = re.compile(r"[(\[{].*[)\]}]")
 _UNIT = re.compile(r"[µmckMG]?(?:m|g|s|l|L|W|Wh|V|A|Pa|Hz|t|h)|min|days|years|pcs|EUR|USD|GBP|.*[/%°$€£²³].*")
+# What the first column is called where the others are called by years, doses or wavelengths.
+_ROW_NAME = re.compile(
+    r"(?:.*[ _])?(?:id|name|country|region|state|city|store|product|item|category|group"
+    r"|sample|gene|subject|units?)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,9 @@ class Heading:
     """The last line that is not data."""
 
 
-def find_heading(head: list[Row], header_row: int | None, unit: str, notes: Notes) -> Heading:
+def find_heading(head: list[Row], options: ReadOptions, unit: str, notes: Notes) -> Heading:
     """`head` holds the first rows that are not blank, trimmed."""
+    header_row = options.header_row
     rows = [row for row in head if not all(re.fullmatch(RULE, cell) for cell in row.filled)] or head
     if header_row == 0:
         return Heading(None, 0)
@@ -48,11 +56,11 @@ def find_heading(head: list[Row], header_row: int | None, unit: str, notes: Note
         )
         return Heading(None, rows[first].line - 1)
     last = index
-    while last < index + 2 and top.describes_columns(last + 1):
+    while not options.keep_rows and last < index + 2 and top.describes_columns(last + 1):
         last += 1
         notes.caution(
             f"Left out {unit} {rows[last].line} ({listed(rows[last].filled, 3)}), which looks like units or "
-            "descriptions under the column names. To keep it as data, set the header row."
+            "descriptions under the column names. If it is data, choose to keep every row."
         )
     return Heading(top.names(index), rows[last].line)
 
@@ -61,6 +69,10 @@ def _note_skipped(rows: list[Row], unit: str, notes: Notes) -> None:
     if rows:
         where = places(unit, [row.line for row in rows])
         notes.add(f"Skipped {where} above the table: {listed([row.text for row in rows], 3)}.")
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(_BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell))
 
 
 class _Top:
@@ -85,7 +97,15 @@ class _Top:
             if self._could_name(index):
                 settled = best is not None and not self.typed and self._wide(best) and widest > 1
                 after_details = fresh_start and size >= widest and self._ends_details(index, best)
-                if after_details or (size > widest and (fresh_start or not settled)):
+                # "Sales, 2020" is a title if names follow it.
+                after_title = (
+                    best == index - 1
+                    and size >= widest
+                    and self._under_values(best) == ["number"]
+                    and not self.describes_columns(index)
+                    and _ROW_NAME.fullmatch(self.rows[best].cells[0]) is None
+                )
+                if after_details or after_title or (size > widest and (fresh_start or not settled)):
                     best, data_run = index, 0
             elif self._wide(index) and (size > 2 or self.width <= 2):
                 data_run += 1
@@ -126,14 +146,16 @@ class _Top:
             return True
         if not words or self._recurring(index):
             return False
-        if all(_BRACKETED.fullmatch(word) or _UNIT.fullmatch(word) for word in words):
-            return True
+        if all(map(_is_unit, words)):
+            # Beside a label, one odd cell is a stray in a row of data.
+            return len(words) > 1 or all(_is_unit(label) or _ROW_NAME.fullmatch(label) for label in labels)
         if labels:
             return (
                 len(set(words)) == len(words) > 1
                 and sum(len(text.split()) > 2 for text in words) > len(words) / 3
             )
-        return len(set(words)) > 1
+        # Codes and censored readings, such as A1 and <5, are data.
+        return len(set(words)) > 1 and not all(re.fullmatch(r"\S*\d\S*", word) for word in words)
 
     def _size(self, row: Row) -> int:
         """How many names the row could give. A comment or a "key: value" line gives way to any other row."""
@@ -220,9 +242,16 @@ class _Top:
             for cell in self.rows[other].cells[place : place + 1]
             if cell and other > index
         ]
+        rising = len(numbers) > 1 and min(steps) > 0
+        if rising and _ROW_NAME.fullmatch(cells[0]) and index == 0:
+            return True
         if all(1800 <= number <= 2200 for number in numbers):
             yearlike = sum(bool(re.fullmatch(r"(18|19|20|21)\d\d([.,]\d+)?", cell)) for cell in below)
             in_steps = len(numbers) > 2 and len(steps) == 1 and 0 not in steps
             return in_steps or yearlike <= (len(below) / 4 if steps else 0)
         fractions = any(not cell.isdigit() for cell in below)
-        return index == 0 and numbers[0] <= 1 and set(steps) == {1} and (len(numbers) > 4 or fractions)
+        if index or not rising:
+            return False
+        # pandas numbers unnamed columns from 0.
+        serial = numbers[0] <= 1 and set(steps) == {1} and (len(numbers) > 2 + 2 * numbers[0] or fractions)
+        return serial or (len(numbers) > 2 and len(below) > 5 and not any(cell.isdigit() for cell in below))

@@ -1,7 +1,6 @@
 """Gives each column of a grid its kind."""
 
 import re
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ import pyarrow.compute as pc
 from perturb_core.errors import InputError
 from perturb_core.tables.date_columns import read_dates
 from perturb_core.tables.dates import layout
-from perturb_core.tables.evidence import FEW, Column, File, named_like_date
+from perturb_core.tables.evidence import FEW, Column, File
+from perturb_core.tables.grid import as_text
 from perturb_core.tables.labels import read_labels
 from perturb_core.tables.markers import is_marker
 from perturb_core.tables.notes import Notes
-from perturb_core.tables.number_columns import clean_numbers, read_numbers, whole_if_possible
-from perturb_core.tables.numbers import plain_numbers, spelling
+from perturb_core.tables.number_columns import clean_numbers, read_numbers
+from perturb_core.tables.numbers import spelling
 from perturb_core.tables.shapes import BLANKS, Cells, sample_shapes
 from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.wording import listed, quoted
@@ -42,9 +42,8 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
         kind = kinds.get(names[index], "category" if index in grid.labelled else None)
         return _typed(names[index], waiting.pop(index), kind, file, own_notes[index])
 
+    pa.default_memory_pool().release_unused()
     parts = side_by_side(typed, range(len(names)), worthwhile=len(grid.lines) > MANY_ROWS)
-    if any(map(callable, parts)):
-        pa.default_memory_pool().release_unused()
     for index, part in enumerate(parts):
         parts[index] = part() if callable(part) else part
     for each in own_notes:
@@ -57,18 +56,8 @@ def _typed(name: str, texts: pa.ChunkedArray, kind: str | None, file: File, note
     missing = file.options.missing
     if not pa.types.is_string(texts.type):
         if kind in (None, "number"):
-            return clean_numbers(name, texts.to_numpy().astype(float), ".", missing, notes)
-        texts = pc.if_else(pc.is_nan(texts), None, texts).cast(pa.string()).fill_null("")
-    if kind is None and not (
-        missing or file.options.decimal or file.grid.decimal == "," or named_like_date(name)
-    ):
-        numbers, mark = plain_numbers(texts)
-        if numbers is not None:
-            file.marks.extend(mark)
-            # Flags and scores take more room as int64 than as text, so they wait until the text is gone.
-            if numbers.dtype == np.int64 and texts.nbytes < 6 * len(texts) and np.abs(numbers).max() < 128:
-                return partial(numbers.astype(np.int8).astype, np.int64)
-            return whole_if_possible(numbers)
+            return _already_numbers(name, texts, file, notes)
+        texts = as_text(texts)
     cells = Cells.of(texts)
     if missing:
         chosen = pc.is_in(pc.utf8_trim(cells.values, BLANKS), pa.array(missing))
@@ -81,6 +70,15 @@ def _typed(name: str, texts: pa.ChunkedArray, kind: str | None, file: File, note
             if (typed := read(column)) is not None:
                 return typed
     return read_labels(name, cells, notes)
+
+
+def _already_numbers(name: str, column: pa.ChunkedArray, file: File, notes: Notes) -> np.ndarray:
+    missing, whole = file.options.missing, pa.types.is_integer(column.type)
+    parts = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+    if whole and not (column.null_count or missing):
+        return np.concatenate(parts, dtype=np.int64, casting="unsafe")
+    file.marks.extend("" if whole else ".")
+    return clean_numbers(name, np.concatenate(parts, dtype=float), ".", missing, notes)
 
 
 def _may_hold_values(cells: Cells) -> bool:

@@ -64,14 +64,8 @@ def clean_numbers(
         if value is not None and (chosen := numbers == value).any():
             notes.add(f"read {quoted(marker)} as missing, as you chose.", name)
             numbers[chosen] = np.nan
-    return whole_if_possible(numbers)
-
-
-def whole_if_possible(numbers: np.ndarray) -> np.ndarray:
-    """Whole numbers without gaps become integers, however they were written."""
-    whole = numbers.dtype == float and all(
-        (part == np.trunc(part)).all() for part in (numbers[:100], numbers)
-    )
+    # Whole numbers without gaps become integers, however they were written.
+    whole = all((part == np.trunc(part)).all() for part in (numbers[:100], numbers))
     return numbers.astype(np.int64) if whole and np.abs(numbers).max() < 2**53 else numbers
 
 

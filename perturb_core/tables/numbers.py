@@ -1,12 +1,13 @@
 """Numbers as people write them: grouped, signed, bracketed, and with either decimal mark."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from perturb_core.tables.shapes import BLANKS, Cells, from_raw, pieces, raw, sample_shapes, shape_of
+from perturb_core.tables.shapes import BLANKS, Cells, from_raw, pieces, raw, shape_of
 
 _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|MX|[ACRS])?\$|[¢£¤¥฿₠-₿￥円元]|R(?=\s)|(?:[Rr]s|[Kk]r|S?Fr|Rp|руб)\.?|zł|Kč|Ft|RM|lei"
@@ -149,32 +150,32 @@ def parse_numbers(cells: Cells, spellings: list[Spelling | None], mark: str) -> 
     return numbers
 
 
-def plain_numbers(column: pa.ChunkedArray) -> tuple[np.ndarray | None, str]:
-    """A shortcut for columns that a program wrote: their numbers, and the decimal mark if they show one.
-
-    It gives None wherever a look at the shapes might lead to another reading or to a note.
-    """
-    shapes = sample_shapes(column)
+def plain_mark(cells: Iterable[str]) -> str | None:
+    """For cells such as a program writes: "." if they plainly have fractions, or "" if they are whole."""
+    shapes = set(shape_of("\0".join(set(cells))).split("\0"))
     if not any(shapes) or not all(map(_PLAIN.fullmatch, shapes)):
-        return None, ""
-    mark = "." if any((found := spelling(shape)) and found.marks == "." for shape in shapes) else ""
-    numbers = np.empty(len(column), float if mark else np.int64)
-    for span, texts in pieces(column):
-        data, offsets = raw(texts)
-        lengths = np.diff(offsets)
-        filled = None if lengths.all() else lengths > 0
-        try:
-            part = from_raw(data, offsets, filled).cast(pa.float64() if mark else pa.int64())
-        except pa.ArrowInvalid:
-            return None, ""
-        values = part.to_numpy(zero_copy_only=False)
-        if mark:
-            doubtful = np.count_nonzero(np.isfinite(values)) + part.null_count < len(values)
-        else:
-            doubtful = lengths.max() > EXACT_DIGITS or (data[offsets[:-1][lengths > 1]] == ord("0")).any()
-        if doubtful:
-            return None, ""
-        if filled is not None:
-            numbers = numbers.astype(float, copy=False)
-        numbers[span] = values
-    return numbers, mark
+        return None
+    if any((found := spelling(shape)) and found.marks == "." for shape in shapes):
+        return "."
+    return None if any("." in shape for shape in shapes) else ""
+
+
+def plain_numbers(texts: pa.Array, fractions: bool) -> pa.Array | None:
+    """A shortcut past the shapes. It gives None wherever they might lead to another reading or a note."""
+    data, offsets = raw(texts)
+    lengths = offsets[1:] - offsets[:-1]
+    if not lengths.all():
+        texts = from_raw(data, offsets, lengths > 0)
+    try:
+        if fractions:
+            numbers = texts.cast(pa.float64())
+            finite = np.count_nonzero(np.isfinite(numbers.to_numpy(zero_copy_only=False)))
+            return numbers if finite + numbers.null_count == len(numbers) else None
+        longest = lengths.max(initial=0)
+        if longest > 1 and ((data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)).any():
+            return None
+        # Flags and scores would take more room as int64 than as text.
+        narrowest = pa.int8() if longest <= 2 else pa.int32() if longest <= 9 else pa.int64()
+        return texts.cast(narrowest) if longest <= EXACT_DIGITS else None
+    except pa.ArrowInvalid:
+        return None

@@ -29,6 +29,8 @@ class ReadOptions:
     sheet: str | None = None
     day_first: bool | None = None
     """Whether 01/02/2024 is in February."""
+    keep_rows: bool = False
+    """Whether to keep every row below the header, also those that look like totals, notes or units."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -60,6 +62,8 @@ class ReadOptions:
             raise InputError(f"sheet must be the name of a sheet, but it is {self.sheet!r}.")
         if self.day_first not in (None, True, False):
             raise InputError(f"day_first must be True or False, but it is {self.day_first!r}.")
+        if self.keep_rows not in (True, False):
+            raise InputError(f"keep_rows must be True or False, but it is {self.keep_rows!r}.")
 
 
 def _can_separate(mark: object) -> bool:

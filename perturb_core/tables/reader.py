@@ -3,9 +3,12 @@
 import gzip
 import hashlib
 import io
+import mmap
 import os
+import re
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +18,7 @@ import pandas as pd
 
 from perturb_core.errors import InputError
 from perturb_core.tables import rows
+from perturb_core.tables.blocks import Text
 from perturb_core.tables.columns import column_kind, unusable_columns
 from perturb_core.tables.delimited import find_encoding, read_delimited
 from perturb_core.tables.doubts import point_out_doubts
@@ -99,30 +103,32 @@ def _open(
     sheets: tuple[str, ...] = ()
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(hashlib.sha256, data)
-        data = _gunzip(data) if data.startswith(b"\x1f\x8b") else data
-        if not data or data.isspace():
+        data = _gunzip(data) if data[:2] == b"\x1f\x8b" else data
+        if not re.search(rb"\S", data):
             raise InputError("The file is empty. Check that the export finished.")
-        if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        if data[:5] == b"PAR1\x15" or data[:4] == data[-4:] == b"PAR1":
             from perturb_core.tables.parquet import read_parquet
 
-            return read_parquet(data, notes), options, sheets, digest.result().hexdigest()
-        if is_workbook(data):
-            grid, sheet, sheets = read_workbook(data, options, notes)
+            return read_parquet(data[:], notes), options, sheets, digest.result().hexdigest()
+        if is_workbook(data[:8]):
+            grid, sheet, sheets = read_workbook(data[:], options, notes)
             detected = replace(options, sheet=sheet)
         else:
             detected = replace(options, encoding=options.encoding or find_encoding(data))
             grid = read_delimited(data, str(detected.encoding), options, notes)
-    rows.drop_blank_rows(grid, notes)
-    rows.drop_comments(grid, notes)
-    rows.drop_second_table(grid, notes)
-    rows.drop_closing_notes(grid, notes)
-    drop_totals(grid, notes)
+    rows.drop_blank_rows(grid, notes, only_last=options.keep_rows)
+    if not options.keep_rows:
+        rows.drop_rules_and_headers(grid, notes)
+        rows.drop_comments(grid, notes)
+        rows.drop_second_table(grid, notes)
+        rows.drop_closing_notes(grid, notes)
+        drop_totals(grid, notes)
     rows.check_widths(grid, notes)
     rows.drop_blank_columns(grid, notes)
     return grid, detected, sheets, digest.result().hexdigest()
 
 
-def _load(source: Source) -> bytes:
+def _load(source: Source) -> Text:
     if isinstance(source, bytes | bytearray | memoryview):
         check_size(len(source))
         return bytes(source)
@@ -132,7 +138,9 @@ def _load(source: Source) -> bytes:
         path = Path(source).expanduser()
         check_size(path.stat().st_size)
         with path.open("rb") as file:
-            # A pipe has no size until it has been read.
+            # Mapping spares a copy. Pipes, empty files and some file systems do not allow it.
+            with suppress(OSError, ValueError):
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             data = file.read(MAX_BYTES + 1)
     except (OSError, ValueError) as error:
         if isinstance(error, InputError):
@@ -145,7 +153,7 @@ def _load(source: Source) -> bytes:
     return data
 
 
-def _gunzip(data: bytes) -> bytes:
+def _gunzip(data: Text) -> bytes:
     try:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error):

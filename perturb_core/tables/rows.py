@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perturb_core.errors import InputError
-from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile
+from perturb_core.tables.grid import VALUES, Grid, Row, as_text, cell_kinds, column_profile
 from perturb_core.tables.header import RULE
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.shapes import BLANKS, edged_with
@@ -28,31 +28,40 @@ _NOTE = re.compile(
 )
 
 
-def drop_blank_rows(grid: Grid, notes: Notes) -> None:
-    """Also drops ruled lines, and copies of the header that joining or paging leaves behind."""
+def drop_blank_rows(grid: Grid, notes: Notes, only_last: bool) -> None:
+    if len(grid.lines) == 0:
+        return
+    blank = _matching(
+        grid, edged_with(grid.columns[0], "", BLANKS, blank=True), lambda _, cells: pc.equal(cells, "")
+    )
+    if only_last:
+        blank = blank[blank == np.arange(len(grid.lines) - len(blank), len(grid.lines))]
+    if len(blank):
+        notes.add(f"Left out {counted(len(blank), 'blank row')} ({grid.at(blank)}).")
+        grid.drop(blank)
+
+
+def drop_rules_and_headers(grid: Grid, notes: Notes) -> None:
+    """Drops ruled lines, and copies of the header that joining or paging leaves behind."""
     if len(grid.lines) == 0:
         return
     suspects = edged_with(grid.columns[0], "", BLANKS + "-=_+|:`" + grid.header[0][-1:], blank=True)
-    blank = _matching(grid, suspects, lambda _, cells: pc.equal(cells, ""))
-    suspects = np.setdiff1d(suspects, blank, assume_unique=True)
     ruled = _matching(grid, suspects, lambda _, cells: pc.match_substring_regex(cells, f"^(?:{RULE}|)$"))
-    repeated = blank[:0]
+    repeated = ruled[:0]
     if len(set(grid.header) - {""}) > 1:
         repeated = _matching(grid, suspects, lambda index, cells: pc.equal(cells, grid.header[index]))
-        # Tick boxes are often exported with their own names as ticks, so other rows have the first name too.
-        if (
-            len(repeated)
-            and grid.header[0]
-            and pc.sum(pc.equal(grid.columns[0], grid.header[0])).as_py() > len(repeated)
-        ):
-            repeated = repeated[:0]
+    # Tick boxes are often exported with their own names as ticks, so other rows have the first name too.
+    if (
+        len(repeated)
+        and grid.header[0]
+        and pc.sum(pc.equal(grid.columns[0], grid.header[0])).as_py() > len(repeated)
+    ):
+        repeated = repeated[:0]
     if len(ruled):
         notes.add(f"Left out the ruling in {grid.at(ruled)}.")
     if len(repeated):
         notes.add(f"Left out {grid.at(repeated)}, where the column names come again.")
-    if len(blank):
-        notes.add(f"Left out {counted(len(blank), 'blank row')} ({grid.at(blank)}).")
-    if len(gone := np.concatenate([blank, ruled, repeated])):
+    if len(gone := np.concatenate([ruled, repeated])):
         grid.drop(gone)
 
 
@@ -64,13 +73,13 @@ def _matching(
         rows = rows[grid.widths[rows] <= len(grid.header)]
     for index, column in enumerate(grid.columns):
         if len(rows):
-            rows = rows[test(index, pc.utf8_trim(column.take(rows), BLANKS)).to_numpy()]
+            rows = rows[test(index, pc.utf8_trim(as_text(column.take(rows)), BLANKS)).to_numpy()]
     return rows
 
 
 def drop_comments(grid: Grid, notes: Notes) -> None:
     if grid.widths is not None and len(grid.header) > 1 and len(lone := np.flatnonzero(grid.widths == 1)):
-        comments = lone[pc.starts_with(grid.columns[0].take(lone), "#").to_numpy()]
+        comments = lone[pc.starts_with(as_text(grid.columns[0].take(lone)), "#").to_numpy()]
         if len(comments):
             notes.add(f"Left out the comments in {grid.at(comments)}.")
             grid.drop(comments)
@@ -131,7 +140,12 @@ def _is_note(row: Row, kinds: list[str], profile: list[str], above: list[Row]) -
         if place
         for other in above
     )
-    like_data = (familiar and len(pairs) > 1) or (complete and width > 2) or (fits > 1 and not misfits)
+    adjacent = row.line - above[-1].line == 1
+    # "End of Watch" and "*NSYNC" only start as notes do.
+    entry = adjacent and ":" not in row.filled[0] and len(pairs) >= width and not misfits
+    like_data = (
+        entry or (familiar and len(pairs) > 1) or (complete and width > 2) or (fits > 1 and not misfits)
+    )
     if _NOTE.match(row.filled[0]) and not like_data and not _is_habit(above):
         return True
     place = row.cells.index(row.filled[0])
@@ -140,12 +154,13 @@ def _is_note(row: Row, kinds: list[str], profile: list[str], above: list[Row]) -
         return None if len(pairs) == 2 and row.filled[0].endswith(":") else False
     if any(other.cells[place] == row.cells[place] for other in above):
         return False
-    set_apart = row.line - above[-1].line > 1 and _evenly_spaced(above)
+    set_apart = not adjacent and _evenly_spaced(above)
     words, usual = (
         len(row.filled[0].split()),
         max(len(other.cells[place].split()) for other in above[: len(above) // 2 + 1]),
     )
-    sentence = words >= max(2 * usual, 3 if row.filled[0].endswith(".") else 5)
+    is_name = 2 * sum(word[0].isupper() for word in row.filled[0].split()) > words
+    sentence = not is_name and words >= max(2 * usual, 3 if row.filled[0].endswith(".") else 5)
     if len(pairs) == 1 and (sentence or (misfits and width > 1)):
         return True
     return True if set_apart and (misfits or words > usual or {*VALUES} & {*profile}) and width > 1 else None
@@ -187,14 +202,16 @@ def check_widths(grid: Grid, notes: Notes) -> None:
 
 def drop_blank_columns(grid: Grid, notes: Notes) -> None:
     """A column with a name is kept even when it is empty."""
-    kept = [
-        index
-        for index, (name, column) in enumerate(zip(grid.header, grid.columns, strict=True))
-        if name or pc.any(pc.not_equal(pc.utf8_trim(column, BLANKS), "")).as_py()
-    ]
+    kept = [index for index, name in enumerate(grid.header) if name or not _is_blank(grid.columns[index])]
     if gone := len(grid.header) - len(kept):
         notes.add(f"Left out {counted(gone, 'blank column')}.")
         grid.header, grid.columns = [grid.header[i] for i in kept], [grid.columns[i] for i in kept]
+
+
+def _is_blank(column: pa.ChunkedArray) -> bool:
+    if column.type != pa.string():
+        return column.null_count == len(column)
+    return not pc.any(pc.not_equal(pc.utf8_trim(column, BLANKS), "")).as_py()
 
 
 def column_names(header: list[str], notes: Notes) -> list[str]:

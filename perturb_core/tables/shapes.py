@@ -43,6 +43,8 @@ def raw(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def edged_with(column: pa.ChunkedArray, starts: str, ends: str, blank: bool) -> np.ndarray:
     """The rows whose cell may start or end with one of these characters, going by one byte of each."""
+    if not pa.types.is_string(column.type):
+        return np.flatnonzero(column.is_null().to_numpy() if blank and column.null_count else [])
     firsts, lasts = np.zeros((2, 256), bool)
     firsts[[char.encode()[0] for char in starts]] = True
     lasts[[char.encode()[-1] for char in ends]] = True

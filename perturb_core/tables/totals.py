@@ -1,12 +1,13 @@
 """Rows that sum up other rows. Left in, each would be the largest outlier of its table."""
 
 import re
+from types import MappingProxyType
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perturb_core.tables.grid import Grid, Row, cell_kinds, column_profile
+from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.numbers import evident_mark, number_in, parse_numbers, spelling
 from perturb_core.tables.shapes import Cells, edged_with
@@ -17,9 +18,19 @@ _SUMS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|ergebnis"
     "|totaal|totale|totalt|sous-total|somme|suma|razem|итого|всего|合計|合计|総計|总计"
 )
-_OTHER_SUMMARIES = "average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|std ?dev|mittelwert|durchschnitt"
+_STATISTICS = MappingProxyType(
+    {
+        "average|avg|mean|mittelwert|durchschnitt|all|overall": np.mean,
+        "median": np.median,
+        "min(?:imum)?": np.min,
+        "max(?:imum)?": np.max,
+        "count": len,
+        "std ?dev": lambda values: np.std(values, ddof=1),
+    }
+)
 _SUM_LABEL = rf"^[\s*]*(?:(?:{_SUMS})(?:[\s:.(].*)?|.+ (?:sub)?total|.+ ergebnis)[\s:*]*$"
-_SUMMARY = re.compile(rf"[\s*]*(?:{_SUMS}|{_OTHER_SUMMARIES}|all|overall)[\s:*.]*", re.IGNORECASE)
+_PLAIN_SUM = re.compile(rf"[\s*]*(?:{_SUMS})[\s:*.]*", re.IGNORECASE)
+_SUMMARY = re.compile(rf"[\s*]*(?:{_SUMS}|{'|'.join(_STATISTICS)})[\s:*.]*", re.IGNORECASE)
 _LABEL_STARTS = " *tTgGsSiIzZeErRив合総总"
 _TAIL_ROWS = 40
 _COLUMNS_CHECKED = 6
@@ -45,27 +56,45 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
     filled = [index for index in numeric if kinds[-1][index] == "number"]
     numbers = _numbers(grid, (filled or numeric)[-_COLUMNS_CHECKED:])
     suspects = np.union1d(labelled, np.arange(closing - bare, count)).astype(int)
+    # Row numbers that run on through the suspects say nothing, although 1 + 2 = 3.
+    numbers = numbers[:, ~(np.diff(numbers, axis=0) == 1).all(axis=0) | (numbers.shape[1] == 1)]
     data = numbers.copy()
     data[suspects] = np.nan
-    running = np.vstack([np.zeros(data.shape[1]), np.nancumsum(data, axis=0)])
-    gone, doubtful, previous = [], [], 0
+    zeros = np.zeros(data.shape[1])
+    running = np.vstack([zeros, np.nancumsum(data, axis=0)])
+    terms = np.vstack([zeros, np.cumsum(np.nan_to_num(data) != 0, axis=0)])
+    gone, doubtful, previous, proven = [], [], 0, False
     for row in suspects:
-        agree = _agree(numbers[row], running[-1]) | _agree(numbers[row], running[row] - running[previous])
+        values = numbers[row]
+        filled_cells = np.count_nonzero(np.nan_to_num(values))
+        of_all, of_group = _agree(values, running[-1]), _agree(values, running[row] - running[previous])
+        # To equal a single other cell is no sign of a sum.
+        adds_up = ((of_all & (terms[-1] > 1)) | (of_group & (terms[row] - terms[previous] > 1))).any()
+        agreeing = np.count_nonzero(of_all | of_group)
         if bare and row == count - 1 and row not in labelled:
-            known = ~np.isnan(numbers[row]) & (numbers[row] != 0)
-            if known.any() and np.allclose(numbers[row][known], running[-1][known], rtol=1e-6, atol=0.011):
+            exact = np.isclose(values, running[-1], rtol=1e-6, atol=0.011) & (values != 0)
+            if adds_up and exact.sum() == filled_cells:
                 gone.append(row)
-        elif (
-            row >= closing
-            and not _is_data(tail[row - start], tail[: closing - start], numbers[row], data, agree)
-        ) or (agree.any() and 2 * agree.sum() >= np.count_nonzero(np.nan_to_num(numbers[row]))):
+        elif row >= closing:
+            above, alone = tail[: closing - start], closing == count - 1
+            label = _label(tail[row - start], kinds[row - start])
+            if (adds_up and agreeing == filled_cells and _PLAIN_SUM.fullmatch(label)) or (
+                (agreeing > 0 and proven)
+                or _sums_up(tail[row - start], label, above, values, data, adds_up, alone)
+            ):
+                gone.append(row)
+            elif _PLAIN_SUM.fullmatch(label):
+                doubtful.append(row)
+        elif agreeing and 2 * agreeing >= filled_cells:
             gone.append(row)
+            proven |= adds_up
         else:
             doubtful.append(row)
         previous = row
-    # Where most rows that are called totals are none, the rest agree by chance.
-    if len(doubtful) > len(gone):
-        gone, doubtful = [row for row in gone if row >= closing], [row for row in doubtful if row >= closing]
+    # Where many rows that are called totals are none, the rest agree by chance.
+    if 4 * len(doubtful) > len(gone) or not (proven or gone[-1:] == [count - 1]):
+        habit = sum(row < closing for row in doubtful) > 1
+        gone, doubtful = ([row for row in rows if row >= closing and not habit] for rows in (gone, doubtful))
     if doubtful:
         notes.caution(
             f"Kept {grid.at(doubtful)} ({_labels(grid, doubtful)}), which is named like a total but is "
@@ -79,7 +108,9 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
 def _labelled_rows(grid: Grid) -> np.ndarray:
     def labelled(column: pa.ChunkedArray) -> np.ndarray:
         rows = edged_with(column, _LABEL_STARTS, "lLsS:* ", blank=False)
-        cells = column.take(rows) if len(rows) else column[:0]
+        if not len(rows):
+            return rows
+        cells = column.take(rows)
         distinct = cells.unique()
         labels = distinct.filter(pc.match_substring_regex(distinct, _SUM_LABEL, ignore_case=True))
         return rows[pc.is_in(cells, labels).to_numpy()] if len(labels) else rows[:0]
@@ -87,9 +118,13 @@ def _labelled_rows(grid: Grid) -> np.ndarray:
     return np.unique(np.concatenate(side_by_side(labelled, grid.columns[:2], len(grid.lines) > MANY_ROWS)))
 
 
+def _label(row: Row, kinds: list[str]) -> str:
+    return next((cell for cell, kind in zip(row.cells, kinds, strict=True) if kind == "word"), "")
+
+
 def _is_summary(row: Row, kinds: list[str]) -> bool:
-    words = [cell for cell, kind in zip(row.cells, kinds, strict=True) if kind == "word"]
-    return bool(words and (_SUMMARY.fullmatch(words[0]) or re.match(_SUM_LABEL, words[0], re.IGNORECASE)))
+    label = _label(row, kinds)
+    return bool(_SUMMARY.fullmatch(label) or re.match(_SUM_LABEL, label, re.IGNORECASE))
 
 
 def _could_be_bare_total(tail: list[Row], profile: list[str]) -> bool:
@@ -110,27 +145,36 @@ def _could_be_bare_total(tail: list[Row], profile: list[str]) -> bool:
     )
 
 
-def _is_data(row: Row, above: list[Row], values: np.ndarray, data: np.ndarray, agree: np.ndarray) -> bool:
-    """Whether a closing row named like a summary is ordinary, as the firm Total or a boy Max are."""
-    label = next(
-        cell for cell, kind in zip(row.cells, cell_kinds([row.cells])[0], strict=True) if kind == "word"
-    )
+def _sums_up(
+    row: Row, label: str, above: list[Row], values: np.ndarray, data: np.ndarray, adds_up: bool, alone: bool
+) -> bool:
+    """Whether a closing row named like a summary is one, unlike the firm Total or a boy called Max."""
     place = row.cells.index(label)
-    if agree.any():
-        return any(other.cells[place] == label for other in above)
     if any(other.cells[place] == label for other in above):
-        return True
-    among_values = column_profile(cell_kinds([other.cells[place]] for other in above)) != ["word"]
-    thinner = len(row.filled) < min(len(other.filled) for other in above)
-    if among_values or thinner:
         return False
-    known = data[:, ~np.isnan(data).all(axis=0)]
-    values = values[~np.isnan(data).all(axis=0)]
-    if re.match(_SUM_LABEL, label, re.IGNORECASE):
-        outsized = (values > np.nanmax(known, axis=0)).any() if known.size else False
-        return not (outsized and _SUMMARY.fullmatch(label))
-    summaries = (np.nanmean, np.nanmedian, np.nanmin, np.nanmax) if known.size else ()
-    return not any(np.allclose(values, summary(known, axis=0), rtol=0.005) for summary in summaries)
+    if column_profile(cell_kinds([other.cells[place]] for other in above))[0] in VALUES:
+        return True
+    columns = [column[~np.isnan(column)] for column in data.T]
+    pairs = [
+        (value, column)
+        for value, column in zip(values, columns, strict=True)
+        if len(column) > 1 and not np.isnan(value)
+    ]
+    if _PLAIN_SUM.fullmatch(label):
+        thinner = len(row.filled) < min(len(other.filled) for other in above)
+        # The total of a longer list, or of rounded figures.
+        outweighs = any(
+            len(column) > 2 and value > max(0.97 * column.sum(), column.max()) > 0 for value, column in pairs
+        )
+        return adds_up or thinner or outweighs
+    name = label.strip(" :*.").lower()
+    statistic = next((each for names, each in _STATISTICS.items() if re.fullmatch(names, name)), None)
+    if statistic is None or (name in ("all", "overall") and adds_up):
+        return adds_up
+    fewest = 3 if alone and name in ("max", "min") else 1
+    return len(pairs) >= fewest and all(
+        np.isclose(value, statistic(column), rtol=0.005, atol=0.005) for value, column in pairs
+    )
 
 
 def _agree(values: np.ndarray, sums: np.ndarray) -> np.ndarray:
@@ -141,6 +185,9 @@ def _agree(values: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def _numbers(grid: Grid, columns: list[int]) -> np.ndarray:
     numbers = np.empty((len(grid.lines), len(columns)))
     for place, index in enumerate(columns):
+        if grid.columns[index].type != pa.string():
+            numbers[:, place] = grid.columns[index].to_numpy()
+            continue
         cells = Cells.of(grid.columns[index])
         spellings = [spelling(shape) for shape in cells.shapes]
         mark = evident_mark(spellings, cells.shape_counts) or grid.decimal or "."

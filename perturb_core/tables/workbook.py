@@ -134,7 +134,7 @@ def _grid(sheet: CalamineSheet, options: ReadOptions, notes: Notes) -> Grid:
     head = list(islice(rows, HEAD_ROWS + (options.header_row or 0)))
     if not head:
         raise InputError(f"The sheet {quoted(sheet.name)} is empty. Choose a sheet that holds the table.")
-    heading = find_heading([row.trimmed() for row in head], options.header_row, "row", notes)
+    heading = find_heading([row.trimmed() for row in head], options, "row", notes)
     width = len(head[0].cells)
     body = (row for row in chain(head, rows) if row.line > heading.end)
     batches, lines = [], []
