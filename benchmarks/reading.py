@@ -5,6 +5,7 @@ and its peak memory includes the interpreter and the libraries. Needs Linux or m
 """
 
 import argparse
+import csv
 import io
 import resource
 import sys
@@ -25,6 +26,7 @@ from perturb_core.tables.limits import MAX_BYTES, MAX_COLUMNS, MEGABYTE
 
 MEMORY_TARGET = 6
 REFUSAL_SECONDS = 2
+COPIES = 5
 
 
 def orders(random: np.random.Generator, rows: int) -> pd.DataFrame:
@@ -47,6 +49,18 @@ def measurements(random: np.random.Generator, rows: int) -> pd.DataFrame:
     return pd.DataFrame(random.normal(size=(rows, 20)).round(6)).add_prefix("x")
 
 
+def counts(random: np.random.Generator, rows: int) -> pd.DataFrame:
+    return pd.DataFrame(random.integers(0, 10 ** (1 + np.arange(20) % 6), (rows, 20))).add_prefix("x")
+
+
+def flags(random: np.random.Generator, rows: int) -> pd.DataFrame:
+    return pd.DataFrame(random.integers(0, 2, (rows, 50))).add_prefix("x")
+
+
+def customers(random: np.random.Generator, rows: int) -> pd.DataFrame:
+    return orders(random, rows).assign(buyer=random.choice(["Doe, Jo", 'Al "Ace" Roe', "Poe & Co"], rows))
+
+
 def european(frame: pd.DataFrame) -> str:
     swap = str.maketrans(",.", ".,")
     numbers = frame.select_dtypes("number")
@@ -57,12 +71,20 @@ def european(frame: pd.DataFrame) -> str:
 def write(folder: Path, megabytes: int) -> None:
     """The European file has the mixed one's rows, so pandas' time on that clean twin is its yardstick."""
     random = np.random.default_rng(0)
-    for name, make in (("mixed", orders), ("numeric", measurements)):
-        row_bytes = len(make(random, 1000).to_csv(index=False)) / 1000
-        frame = make(random, round(megabytes * MEGABYTE / row_bytes))
-        frame.to_csv(folder / name, index=False)
+
+    def save(name: str, text: str) -> None:
+        """Making text is slow, so each file holds several copies of its rows."""
+        header, body = text.split("\n", 1)
+        (folder / name).write_text(f"{header}\n{body * COPIES}")
+
+    makers = {"mixed": orders, "numeric": measurements, "whole": counts, "flags": flags, "quoted": customers}
+    for name, make in makers.items():
+        quoting = csv.QUOTE_NONNUMERIC if name == "quoted" else csv.QUOTE_MINIMAL
+        row_bytes = len(make(random, 1000).to_csv(index=False, quoting=quoting)) / 1000
+        frame = make(random, round(megabytes * MEGABYTE / row_bytes / COPIES))
+        save(name, frame.to_csv(index=False, quoting=quoting))
         if name == "mixed":
-            (folder / "european").write_text(european(frame))
+            save("european", european(frame))
     orders(random, 10).to_csv(folder / "tiny", index=False)
     with (folder / "too large").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
@@ -107,6 +129,9 @@ def main() -> None:
         for title, file, twin, target in (
             ("Clean: dates, labels and numbers", "mixed", "mixed", 2),
             ("Clean: 20 columns of decimals", "numeric", "numeric", 2),
+            ("Clean: 20 columns of whole numbers", "whole", "whole", 2),
+            ("Clean: 50 columns of 0 and 1", "flags", "flags", 2),
+            ("Clean: quoted text and numbers", "quoted", "quoted", 2),
             ("Decimal commas and thousands separators", "european", "mixed", 5),
         ):
             readings = ((read_table, file), (pd.read_csv, twin), (pandas_on_an_upload, twin))

@@ -184,10 +184,25 @@ def _regular_block(
         view = _single_spaced(view)
     breaks = view == ord("\n" if text.find(b"\n", start, stop) >= 0 else "\r")
     lines = int(np.count_nonzero(breaks)) + (text[stop - 1] not in b"\r\n")
-    starts = _row_starts(view, breaks, lines, dialect, width) if has_quotes else np.arange(lines)
+    columns = None
     # Arrow would pad every blank line to the full width.
-    if starts is None or len(starts) * width > len(view) + 1:
+    most_rows = (len(view) + 1) // width
+    if lines <= most_rows and not (has_quotes and _has_loose_quotes(view, dialect)):
+        columns = _parse(view, dialect, width, has_quotes)
+        if columns is None:
+            return None
+        if len(columns[0]) == lines and not columns[-1][-1].as_py().endswith(("\n", "\r")):
+            return Block(_converted(columns, plain), np.arange(lines, dtype=np.int32), lines)
+    starts = _row_starts(view, breaks, lines, dialect, width) if has_quotes else None
+    if starts is None or len(starts) > most_rows:
         return None
+    columns = columns or _parse(view, dialect, width, has_quotes)
+    if columns is None or len(columns[0]) != len(starts):
+        return None
+    return Block(_converted(columns, plain), starts.astype(np.int32), lines)
+
+
+def _parse(view: np.ndarray, dialect: Dialect, width: int, has_quotes: bool) -> list[pa.Array] | None:
     names = [str(index) for index in range(width)]
     try:
         table = csv.read_csv(
@@ -195,8 +210,8 @@ def _regular_block(
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(view) + 1),
             csv.ParseOptions(
                 delimiter=dialect.separator,
+                newlines_in_values=has_quotes,
                 quote_char=has_quotes and dialect.quote,
-                newlines_in_values=len(starts) < lines,
                 ignore_empty_lines=False,
             ),
             csv.ConvertOptions(
@@ -205,12 +220,15 @@ def _regular_block(
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != len(starts):
-        return None
-    columns = [
-        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
-    ]
-    return Block(_converted(columns, plain), starts.astype(np.int32), lines)
+    return [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
+
+
+def _has_loose_quotes(view: np.ndarray, dialect: Dialect) -> bool:
+    """Whether a quote lacks its partner, or opens a cell after spaces, where Arrow would not see it."""
+    quotes = view == ord(dialect.quote)
+    spaces = np.flatnonzero(quotes[1:] & (view[:-1] == ord(" ")))
+    padded = np.isin(view.take(spaces - 1, mode="clip"), list(f"{dialect.separator} \r\n".encode()))
+    return bool(np.count_nonzero(quotes) % 2 or padded.any())
 
 
 def _single_spaced(view: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from perturb_core.tables.columns import column_kind, name_words, sentinel
 from perturb_core.tables.notes import Notes
+from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.wording import listed, quoted
 
 _GAP_LABELS = frozenset({"?", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
@@ -20,12 +21,13 @@ def point_out_doubts(frame: pd.DataFrame, markers: list[str], notes: Notes) -> N
     suspects = sorted(_GAP_LABELS.union(markers) - _REAL_ANSWERS)
     if frame.shape[1] == 1:
         _doubt_separator(frame.iloc[:100, 0], notes)
-    for name in frame.columns:
-        series = frame[name]
+    columns = [series for _, series in frame.items()]
+    sentinels = side_by_side(sentinel, columns, len(frame) > MANY_ROWS)
+    for name, series, value in zip(frame.columns, columns, sentinels, strict=True):
         if isinstance(series.dtype, pd.CategoricalDtype):
             _doubt_labels(name, series.cat.categories, suspects, notes)
         elif column_kind(series) == "number":
-            _doubt_numbers(name, series, notes)
+            _doubt_numbers(name, series, value, notes)
 
 
 def _doubt_separator(series: pd.Series, notes: Notes) -> None:
@@ -52,8 +54,8 @@ def _doubt_labels(name: str, labels: pd.Index, suspects: list[str], notes: Notes
         )
 
 
-def _doubt_numbers(name: str, series: pd.Series, notes: Notes) -> None:
-    if (value := sentinel(series)) is not None:
+def _doubt_numbers(name: str, series: pd.Series, value: float | None, notes: Notes) -> None:
+    if value is not None:
         notes.likely_missing.append(f"{value:.15g}")
         notes.caution(
             f"{value:.15g} is repeated and far from the other values, so it may be a sentinel that means "

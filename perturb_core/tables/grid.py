@@ -72,7 +72,7 @@ def column_profile(kinds: list[list[str]]) -> list[str]:
 
 @dataclass
 class Grid:
-    """The cells below the header, as text. Columns of plain numbers may be numbers already."""
+    """The cells below the header, as text, which may be compact. Plain numbers may be numbers already."""
 
     header: list[str]
     """A name for each column, blank where the file gives none."""
@@ -102,15 +102,30 @@ class Grid:
         keep[rows] = False
         left = int(keep.sum())
         for index, column in enumerate(self.columns):
-            self.columns[index] = column[:left] if keep[:left].all() else column.filter(keep)
+            column = column[:left] if keep[:left].all() else column.filter(keep)
+            self.columns[index] = _without_unused(column) if left else column
         self.lines = self.lines[keep]
         self.widths = None if self.widths is None else self.widths[keep]
 
 
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_string(column.type):
+def is_numeric(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+
+
+def _without_unused(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A dropped "Total" must not live on in a compact column's dictionary."""
+    if not pa.types.is_dictionary(column.type):
         return column
-    return pc.if_else(pc.is_nan(column), None, column).cast(pa.string()).fill_null("")
+    used, cells = column.chunk(0).indices.dictionary_encode(), column.chunk(0).dictionary
+    return pa.chunked_array(
+        [pa.DictionaryArray.from_arrays(used.indices, cells.take(used.dictionary), safe=False)]
+    )
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    return column.cast(pa.string()).fill_null("")
 
 
 def transpose(rows: list[Row], width: int) -> list[pa.Array]:

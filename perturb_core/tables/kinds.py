@@ -12,7 +12,7 @@ from perturb_core.errors import InputError
 from perturb_core.tables.date_columns import read_dates
 from perturb_core.tables.dates import layout
 from perturb_core.tables.evidence import FEW, Column, File
-from perturb_core.tables.grid import as_text
+from perturb_core.tables.grid import as_text, is_numeric
 from perturb_core.tables.labels import read_labels
 from perturb_core.tables.markers import is_marker
 from perturb_core.tables.notes import Notes
@@ -54,7 +54,7 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
 def _typed(name: str, texts: pa.ChunkedArray, kind: str | None, file: File, notes: Notes) -> Any:
     """The typed column, or a function that makes it once the other columns have been seen."""
     missing = file.options.missing
-    if not pa.types.is_string(texts.type):
+    if is_numeric(texts):
         if kind in (None, "number"):
             return _already_numbers(name, texts, file, notes)
         texts = as_text(texts)

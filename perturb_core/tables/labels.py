@@ -23,14 +23,13 @@ def read_labels(name: str, cells: Cells, notes: Notes) -> pd.api.extensions.Exte
     if cells.rows is None and len(texts) > _MOST_MERGED and _hardly_repeats(texts):
         return pd.array(pc.if_else(pc.equal(texts, ""), None, texts), dtype="str")
     labels, codes = encode(texts)
-    codes = cells.expand(codes)
-    labels, merged = encode(pa.chunked_array([_merge_cases(name, labels, codes, notes)]))
+    labels, merged = encode(pa.chunked_array([_merge_cases(name, labels, cells, codes, notes)]))
     order = pc.sort_indices(labels).to_numpy()
     labels = labels.take(order)
     has_blank = labels[0].as_py() == ""
     ranks = np.argsort(order).astype(np.int32) - has_blank
     categories = pd.Index(pd.array(labels[int(has_blank) :], dtype="str"))
-    return pd.Categorical.from_codes(ranks[merged][codes], categories, validate=False)
+    return pd.Categorical.from_codes(cells.expand(ranks[merged][codes]), categories, validate=False)
 
 
 def _hardly_repeats(texts: pa.ChunkedArray) -> bool:
@@ -56,12 +55,12 @@ def _tidy(name: str, values: pa.ChunkedArray, notes: Notes) -> pa.ChunkedArray:
     return texts
 
 
-def _merge_cases(name: str, labels: pa.Array, codes: np.ndarray, notes: Notes) -> pa.Array:
+def _merge_cases(name: str, labels: pa.Array, cells: Cells, codes: np.ndarray, notes: Notes) -> pa.Array:
     """The labels, each replaced by the commonest of those that differ from it in letter case alone."""
     folded, groups = encode(pa.chunked_array([pc.utf8_lower(labels)]))
     if len(folded) == len(labels):
         return labels
-    counts = np.bincount(codes)
+    counts = np.bincount(cells.expand(codes))
     clashing = np.flatnonzero(np.bincount(groups)[groups] > 1)
     clashing = clashing[np.argsort(-counts[clashing], kind="stable")]
     variants: dict[int, dict[str, int]] = defaultdict(dict)

@@ -172,6 +172,8 @@ def plain_numbers(texts: pa.Array, fractions: bool) -> pa.Array | None:
             finite = np.count_nonzero(np.isfinite(numbers.to_numpy(zero_copy_only=False)))
             return numbers if finite + numbers.null_count == len(numbers) else None
         longest = lengths.max(initial=0)
+        if len(data) == len(texts) > 0 and longest == 1 and (digits := data - ord("0")).max() < 10:
+            return pa.array(digits.view(np.int8))
         if longest > 1 and ((data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)).any():
             return None
         # Flags and scores would take more room as int64 than as text.

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perturb_core.errors import InputError
-from perturb_core.tables.grid import VALUES, Grid, Row, as_text, cell_kinds, column_profile
+from perturb_core.tables.grid import VALUES, Grid, Row, as_text, cell_kinds, column_profile, is_numeric
 from perturb_core.tables.header import RULE
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.shapes import BLANKS, edged_with
@@ -54,7 +54,7 @@ def drop_rules_and_headers(grid: Grid, notes: Notes) -> None:
     if (
         len(repeated)
         and grid.header[0]
-        and pc.sum(pc.equal(grid.columns[0], grid.header[0])).as_py() > len(repeated)
+        and pc.sum(pc.equal(as_text(grid.columns[0]), grid.header[0])).as_py() > len(repeated)
     ):
         repeated = repeated[:0]
     if len(ruled):
@@ -209,9 +209,9 @@ def drop_blank_columns(grid: Grid, notes: Notes) -> None:
 
 
 def _is_blank(column: pa.ChunkedArray) -> bool:
-    if column.type != pa.string():
+    if is_numeric(column):
         return column.null_count == len(column)
-    return not pc.any(pc.not_equal(pc.utf8_trim(column, BLANKS), "")).as_py()
+    return not pc.any(pc.not_equal(pc.utf8_trim(as_text(column), BLANKS), "")).as_py()
 
 
 def column_names(header: list[str], notes: Notes) -> list[str]:

@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 BLANKS = " \t\r\n\v\f\0\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _SAMPLE = 2000
 _PIECE = 2**17
+_SHAPED_DIGIT = re.compile(r"[1-8]|0(?<=[0-9]0)")
 
 
 def shape_of(cell: str) -> str:
-    return re.sub(r"[1-9]|(?<=[0-9])0", "9", cell)
+    return _SHAPED_DIGIT.sub("9", cell)
 
 
 def pieces(values: pa.ChunkedArray) -> Iterator[tuple[slice, pa.Array]]:
@@ -43,6 +44,9 @@ def raw(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def edged_with(column: pa.ChunkedArray, starts: str, ends: str, blank: bool) -> np.ndarray:
     """The rows whose cell may start or end with one of these characters, going by one byte of each."""
+    if pa.types.is_dictionary(column.type):
+        cells = Cells.of(column)
+        return cells.rows_of(edged_with(cells.values, starts, ends, blank))
     if not pa.types.is_string(column.type):
         return np.flatnonzero(column.is_null().to_numpy() if blank and column.null_count else [])
     firsts, lasts = np.zeros((2, 256), bool)
@@ -68,6 +72,18 @@ def encode(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return chunks[-1].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
 
 
+def compact(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text that repeats, as one dictionary array. Other columns stay as they are."""
+    if not pa.types.is_string(column.type) or not len(column):
+        return column
+    sample = _spread(column)
+    sample = sample.filter(pc.not_equal(sample, ""))
+    if len(column) > _SAMPLE and len(sample.unique()) > 0.9 * len(sample):
+        return column
+    distinct, rows = encode(column)
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(rows, distinct, safe=False)])
+
+
 class Cells:
     """One column. Where cells repeat, `values` holds each of them once, and `expand` restores the rows."""
 
@@ -76,18 +92,22 @@ class Cells:
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "Cells":
-        sample = _spread(column)
-        sample = sample.filter(pc.not_equal(sample, ""))
-        if len(column) > _SAMPLE and len(sample.unique()) > 0.9 * len(sample):
+        column = compact(column)
+        if not pa.types.is_dictionary(column.type):
             return cls(column, None)
-        distinct, rows = encode(column)
-        return cls(pa.chunked_array([distinct]), rows)
+        return cls(pa.chunked_array([column.chunk(0).dictionary]), column.chunk(0).indices.to_numpy())
 
     def respelt(self, values: pa.ChunkedArray) -> "Cells":
         return Cells(values, self.rows)
 
     def expand(self, per_value: np.ndarray) -> np.ndarray:
-        return per_value if self.rows is None else per_value[self.rows]
+        return per_value if self.rows is None else per_value.take(self.rows)
+
+    def rows_of(self, places: np.ndarray) -> np.ndarray:
+        """The rows that hold the values at these places."""
+        if self.rows is None or not len(places):
+            return places
+        return np.flatnonzero(np.isin(self.rows, places, kind="table"))
 
     def count(self, chosen: np.ndarray) -> int:
         """The number of rows whose value is chosen."""

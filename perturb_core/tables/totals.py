@@ -7,11 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile
+from perturb_core.tables.grid import VALUES, Grid, Row, cell_kinds, column_profile, is_numeric
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.numbers import evident_mark, number_in, parse_numbers, spelling
 from perturb_core.tables.shapes import Cells, edged_with
-from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.wording import listed
 
 _SUMS = (
@@ -107,15 +106,17 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
 
 def _labelled_rows(grid: Grid) -> np.ndarray:
     def labelled(column: pa.ChunkedArray) -> np.ndarray:
-        rows = edged_with(column, _LABEL_STARTS, "lLsS:* ", blank=False)
-        if not len(rows):
-            return rows
-        cells = column.take(rows)
-        distinct = cells.unique()
-        labels = distinct.filter(pc.match_substring_regex(distinct, _SUM_LABEL, ignore_case=True))
-        return rows[pc.is_in(cells, labels).to_numpy()] if len(labels) else rows[:0]
+        if is_numeric(column):
+            return np.zeros(0, int)
+        cells = Cells.of(column)
+        places = edged_with(cells.values, _LABEL_STARTS, "lLsS:* ", blank=False)
+        if len(places):
+            places = places[
+                pc.match_substring_regex(cells.values.take(places), _SUM_LABEL, ignore_case=True).to_numpy()
+            ]
+        return cells.rows_of(places)
 
-    return np.unique(np.concatenate(side_by_side(labelled, grid.columns[:2], len(grid.lines) > MANY_ROWS)))
+    return np.unique(np.concatenate([labelled(column) for column in grid.columns[:2]]))
 
 
 def _label(row: Row, kinds: list[str]) -> str:
@@ -185,7 +186,7 @@ def _agree(values: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def _numbers(grid: Grid, columns: list[int]) -> np.ndarray:
     numbers = np.empty((len(grid.lines), len(columns)))
     for place, index in enumerate(columns):
-        if grid.columns[index].type != pa.string():
+        if is_numeric(grid.columns[index]):
             numbers[:, place] = grid.columns[index].to_numpy()
             continue
         cells = Cells.of(grid.columns[index])
