@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.common import robustness_preview as preview
 from pages.common import state
 from pages.common.frame import technical
-from pages.common.jobs import POLL_SECONDS, collect, is_large, run_job
+from pages.common.jobs import PATIENCE_SECONDS, POLL_SECONDS, collect, is_large, run_job
 from pages.common.robustness_own import JOB, forget_result, own_model
 from pages.common.show import chart
 from pages.common.text import literal
@@ -24,6 +24,7 @@ from perturb_core.report.robustness import (
 )
 from perturb_core.report.robustness_figures import histogram_figure, sweep_figure
 from perturb_core.report.robustness_models import NETWORK, OWN
+from perturb_core.tables.wording import counted
 
 CHART_HEIGHT = 280
 _STALE = "stale: for the earlier settings"
@@ -67,6 +68,7 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
             kernels=settings.model == NETWORK,
             quiet=not large and is_complete(JOB),
             findings=lambda run: run.findings,
+            wait=_ends_soon(settings),
         )
     with answer:
         if job.worker:
@@ -74,6 +76,14 @@ def run_and_show(source: str, settings: RobustnessSettings) -> None:
         elif job.outcome and not (job.error and job.tried == settings):
             _show_or_preview(job.outcome.findings, _STALE if job.stale else None)
             preview.allow(job)
+
+
+def _ends_soon(settings: RobustnessSettings) -> bool:
+    """Waiting for a slow model's whole sweep would only hold back its first answer."""
+    job = state.job(JOB)
+    if job.outcome and job.seconds is not None and job.outcome.settings.model == settings.model:
+        return job.seconds < PATIENCE_SECONDS
+    return settings.model in ("linear", "ridge", "tree")
 
 
 @st.fragment(key=preview.FRAGMENT)
@@ -130,6 +140,9 @@ def _show(findings: RobustnessFindings, caveat: str | None, is_preview: bool = F
         st.caption(literal(findings.model))
         with technical("robustness-further"):
             show_further_measures(drift)
+            if findings.notes:
+                with st.expander(f"{counted(len(findings.notes), 'note')} on how the table was treated"):
+                    st.markdown("\n".join(f"- {literal(note)}" for note in findings.notes))
 
 
 def show_measures(drift: Drift, places: Sequence[DeltaGenerator]) -> None:

@@ -70,9 +70,9 @@ def _draw_comparison(comparison: Comparison) -> None:
         ),
         "drift": column("Drift", help=first.criterion.title, format=drift),
         "difference": column("Difference", help=f"This model's drift minus that of: {name}.", format=drift),
-        "difference_low": column("95% from", format=drift),
-        "difference_high": column("to", format=drift),
-        "finding": "Beside the first",
+        "difference_low": column("Interval from", format=drift),
+        "difference_high": column("Interval to", format=drift),
+        "finding": "Against the first",
     }
     table(rows, "comparison", placeholder="", column_order=list(config), column_config=config)
 

@@ -1,5 +1,6 @@
 """The Robustness page's tabs. Only the open one is computed."""
 
+import math
 from collections.abc import Callable
 
 import pandas as pd
@@ -22,6 +23,19 @@ from perturb_core.report.robustness_figures import features_figure
 from perturb_core.report.robustness_studies import is_textbook
 
 _COLUMNS = "Noise by column"
+_MEASURES = (
+    ("sigma", "Noise σ", "%g", "The level of noise."),
+    ("rms", "Typical move", None, "The root mean square of the changes."),
+    ("relative_move", "Of the spread", "percent", "The typical move, as a share of the predictions' SD."),
+    ("flip_rate", "Flips", "percent", "Rows whose class, or side of the cut-off, changes."),
+    ("worst_flip_rate", "In worst class", "percent", "Flips in the class where they are commonest."),
+    ("perturbed_error", "Error", None, "The typical error, or the share of rows in the wrong class."),
+    ("p95_move", "95th percentile", None, "19 in 20 predictions move less than this."),
+    ("beyond_tolerance", "Beyond tolerance", "percent", "Rows that move by more than the tolerance."),
+    ("percentage_change", "% change", "%.3g", "The mean change, as a percentage of the prediction."),
+    ("mse", "MSE", None, "The mean of the squared changes."),
+    ("arppv", "ArPPV", None, "Each row's own typical move, averaged over the rows."),
+)
 
 
 def show_tabs() -> None:
@@ -105,7 +119,9 @@ def _where_it_breaks(outcome: Outcome) -> None:
     )
     if worst_rows is not None and len(worst_rows):
         st.subheader("The rows that move most")
-        table(worst_rows, "worst-rows", placeholder="", height=320)
+        shown = st.column_config.NumberColumn(format=_digits(worst_rows["move"]))
+        config = {findings.levels[0].drift.subject: shown, "move": shown}
+        table(worst_rows, "worst-rows", placeholder="", height=320, column_config=config)
 
 
 def _feature_table(findings: RobustnessFindings, features: pd.DataFrame) -> None:
@@ -132,7 +148,7 @@ def _cells_changed(outcome: Outcome) -> None:
     if findings.changes:
         st.subheader(f"What the noise did at σ = {findings.levels[0].sigma:g}")
         table(
-            findings.changes_table,
+            findings.changes_table.sort_values("cells_changed", ascending=False, kind="stable"),
             "cells-changed",
             placeholder="",
             column_config={
@@ -141,7 +157,7 @@ def _cells_changed(outcome: Outcome) -> None:
                 "cells_changed": config.NumberColumn(
                     "Cells changed", help="Over all repeats.", format="localized"
                 ),
-                "share_changed": config.NumberColumn("Share of cells", format="percent"),
+                "share_changed": config.NumberColumn("Share of cells", format="percent", step=1e-5),
                 "rms_change": config.NumberColumn(
                     "Typical change",
                     help="Root mean square, in the column's units (days for a date).",
@@ -150,18 +166,21 @@ def _cells_changed(outcome: Outcome) -> None:
                 "rms_change_in_sd": config.NumberColumn("As a share of its SD", format="percent"),
             },
         )
-    st.markdown("\n".join(f"- {literal(note)}" for note in findings.notes))
 
 
 def _all_measures(outcome: Outcome) -> None:
     findings: RobustnessFindings = outcome.findings
-    st.markdown(
-        "One row for each noise level. The verdict is about the first; `low` and `high` bound the 95% "
-        "interval."
-    )
-    summary = findings.summary
-    shown = {name: st.column_config.NumberColumn(format="%.4g") for name in summary.select_dtypes(float)}
-    table(summary, "summary", placeholder="", column_config=shown)
+    st.markdown("One row for each noise level. The download adds the 95% intervals.")
+    summary = findings.summary.sort_values("sigma")
+    columns = [one for one in _MEASURES if one[0] in summary]
+    shares = {"perturbed_error": "percent"} if findings.task == "classification" else {}
+    shown = {
+        name: st.column_config.NumberColumn(
+            title, help=help, format=form or shares.get(name) or _digits(summary[name])
+        )
+        for name, title, form, help in columns
+    }
+    table(summary, "summary", placeholder="", column_order=list(shown), column_config=shown)
     if findings.linear:
         exact = findings.linear[0]
         st.subheader("Exact figures for a linear model")
@@ -181,3 +200,9 @@ def _all_measures(outcome: Outcome) -> None:
         st.caption(
             "These cannot carry the verdict: predictions shuffled among the rows would score 0 on all three."
         )
+
+
+def _digits(values: pd.Series) -> str:
+    """A format with as many decimals as the smallest of these values needs to show three digits."""
+    smallest = values.abs()[values != 0].min()
+    return f"%,.{max(0, 2 - math.floor(math.log10(smallest))) if smallest > 0 else 0}f"

@@ -87,7 +87,7 @@ class Predictor:
 
 
 def thread_limit(model: Any) -> AbstractContextManager[Any]:
-    """One OpenMP thread for the models made here. With more, they stall whenever another job holds a core."""
+    """One thread for the models made here. With more, they stall whenever another job holds a core."""
     made_here = "TableEncoder" in known_parts(model)
     return _thread_pools().limit(limits=1) if made_here else nullcontext()
 
@@ -96,7 +96,7 @@ def thread_limit(model: Any) -> AbstractContextManager[Any]:
 def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="openmp")
+    return ThreadpoolController()
 
 
 def final_step(model: Any) -> Any:

@@ -16,6 +16,8 @@ HEIGHT = 320
 _MOST_FEATURES = 12
 _MOST_POINTS = 1_000
 _LONGEST_NAME = 32
+# Plotly would write 0.0002 as 200µ.
+_PLAIN_TICKS = {"minexponent": 6, "separatethousands": True}
 _SIGMA_UNITS = {
     "sd": "share of each column's SD",
     "absolute": "each column's own units",
@@ -74,7 +76,7 @@ def drift_histogram(
         height=height,
         showlegend=True,
         barmode="overlay",
-        xaxis={"range": [edges[0] - 2 * width, edges[-1] + 2 * width]},
+        xaxis={"range": [edges[0] - 2 * width, edges[-1] + 2 * width], **_PLAIN_TICKS},
         yaxis={"tickformat": ".3~%"},
     )
 
@@ -153,7 +155,7 @@ def drift_sweep(
         legend={"traceorder": "normal"},
         xaxis=sigma_axis(x, scale),
         yaxis={"range": [0, top], "tickformat": ".3~%" if criterion.is_share else None},
-        **limit_line(criterion),
+        **limit_line(criterion, x, breaking_point),
     )
 
 
@@ -172,13 +174,17 @@ def sigma_axis(sigmas: Sequence[float], scale: str) -> dict[str, Any]:
     }
 
 
-def limit_line(criterion: Criterion) -> dict[str, Any]:
+def limit_line(
+    criterion: Criterion, sigmas: Sequence[float] = (), crossing: BreakingPoint | None = None
+) -> dict[str, Any]:
+    """Its label goes to the end that is further from the crossing."""
+    right = crossing is not None and crossing.sigma**2 < min(sigmas) * max(sigmas)
     y, text = criterion.limit, f"Limit {criterion.show(criterion.limit)}"
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y}
-    note = {"xref": "paper", "x": 0, "y": y, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    note = {"xref": "paper", "x": int(right), "y": y, "yanchor": "bottom", "showarrow": False}
     return {
         "shapes": [{**line, "line": {"color": RED, "width": 1.5}}],
-        "annotations": [{**note, "text": text}],
+        "annotations": [{**note, "xanchor": "right" if right else "left", "text": text}],
     }
 
 
@@ -219,7 +225,7 @@ def feature_ranking(
         x=f"Typical move of the {quantity(drift, target)}",
         height=height,
         margin={"t": 34},
-        xaxis={"range": [0, 1.4 * features[0].rms]},
+        xaxis={"range": [0, 1.4 * features[0].rms], **_PLAIN_TICKS},
         yaxis={
             "autorange": "reversed",
             "showgrid": False,

@@ -58,8 +58,13 @@ def feature_sweep(
     """The sweep of all features together, and of the first few alone, with their breaking points."""
     title = "Where each feature breaks the limit"
     together = sorted((level.sigma, level.judged.value) for level in levels if level.judged)
-    soonest = sorted(diagnosis.features, key=lambda one: (one.breaking_point.sigma, -one.curve[-1][1]))
-    curves = [("All together", together, find_breaking_point(together, criterion.limit), GREY)]
+    breaking = [one for one in diagnosis.features if one.breaking_point.side != "above"]
+    if not breaking:
+        reach = max(one.breaking_point.sigma for one in diagnosis.features)
+        return empty(f"No feature breaks it alone, up to σ = {reach:g}", title=title, height=height)
+    soonest = sorted(breaking, key=lambda one: (one.breaking_point.sigma, -one.curve[-1][1]))
+    overall = find_breaking_point(together, criterion.limit)
+    curves = [("All together", together, overall, GREY)]
     curves += [
         (one.name, list(one.curve), one.breaking_point, colour)
         for one, colour in zip(soonest, PALETTE[:4], strict=False)
@@ -91,7 +96,7 @@ def feature_sweep(
             )
     if not traces or not criterion.limit:
         return empty("No drift to draw", title=title, height=height)
-    limit = limit_line(criterion)
+    limit = limit_line(criterion, sigmas, overall)
     # Plotly places a note on a logarithmic axis by its exponent.
     power = limit["annotations"][0]["y"] = float(np.log10(criterion.limit))
     return figure(
@@ -126,6 +131,7 @@ def comparison_figure(comparison: Comparison, height: int = HEIGHT) -> go.Figure
                 "array": [row["drift_high"] - row["drift"]],
                 "arrayminus": [row["drift"] - row["drift_low"]],
             },
+            cliponaxis=False,
             hovertemplate="Error %{x:,.3~r}, drift %{y:.3~r}",
         )
         for at, row in enumerate(table.to_dict("records"))

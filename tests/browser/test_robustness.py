@@ -90,7 +90,7 @@ def test_a_frozen_column_stays_frozen_when_its_editor_is_closed(tab, sales):
     tab.sees("except where set by column")
     tab.go("Data").go("Robustness").click("Noise by column")
     changes = pd.read_csv(io.BytesIO(tab.download("Download CSV")))
-    assert list(changes["cells_changed"]) == [0, 600]
+    assert list(changes["cells_changed"]) == [600, 0]
 
 
 def test_rows_are_scored_elsewhere_and_matched_by_key(tab, sales):
