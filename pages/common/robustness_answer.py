@@ -141,7 +141,7 @@ def _show(findings: RobustnessFindings, caveat: str | None, is_preview: bool = F
         with technical("robustness-further"):
             show_further_measures(drift)
             if findings.notes:
-                with st.expander(f"{counted(len(findings.notes), 'note')} on how the table was treated"):
+                with st.expander(f"{counted(len(findings.notes), 'note')} on this test"):
                     st.markdown("\n".join(f"- {literal(note)}" for note in findings.notes))
 
 

@@ -18,7 +18,12 @@ from perturb_core.errors import InputError
 from perturb_core.figures.drift import drift_histogram
 from perturb_core.figures.drift_studies import comparison_figure, draw_among_many
 from perturb_core.report.robustness_models import MODEL_TITLES, NETWORK, OWN, Subject, model_title
-from perturb_core.report.robustness_studies import compare_on_dataset, published_draw, refit_on_dataset
+from perturb_core.report.robustness_studies import (
+    NO_REFIT,
+    compare_on_dataset,
+    published_draw,
+    refit_on_dataset,
+)
 from perturb_core.sampling import Schedule
 
 
@@ -83,6 +88,9 @@ def show_training_drift(outcome: Outcome) -> None:
         "Would slightly different training data have given other predictions? The model is trained again "
         "with each row counting a little more or less, and asked about the same, unperturbed test rows."
     )
+    if settings.model == OWN:
+        st.info(NO_REFIT)
+        return
     with technical("robustness-training"):
         left, right = st.columns(2, gap="medium")
         with left:

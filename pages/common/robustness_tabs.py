@@ -120,7 +120,10 @@ def _where_it_breaks(outcome: Outcome) -> None:
     if worst_rows is not None and len(worst_rows):
         st.subheader("The rows that move most")
         shown = st.column_config.NumberColumn(format=_digits(worst_rows["move"]))
-        config = {findings.levels[0].drift.subject: shown, "move": shown}
+        # The usual four decimals would hide the noise in a column of small numbers.
+        small = [name for name, cells in worst_rows.select_dtypes(float).items() if cells.abs().max() < 10]
+        config = {str(name): st.column_config.NumberColumn(format="%.6g") for name in small}
+        config |= {findings.levels[0].drift.subject: shown, "move": shown}
         table(worst_rows, "worst-rows", placeholder="", height=320, column_config=config)
 
 

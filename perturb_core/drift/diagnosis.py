@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perturb_core.drift.features import chance_of_change
 from perturb_core.drift.plan import Block, Moved
+from perturb_core.drift.rare import forced
 from perturb_core.drift.segments import Segment
 from perturb_core.drift.trial import Trial
 from perturb_core.drift.verdict import BreakingPoint, Criterion, find_breaking_point
@@ -100,27 +100,21 @@ class _Alone:
     """
 
     def __init__(self, trial: Trial, criterion: Criterion) -> None:
-        from scipy.special import ndtr
-
         self._trial, self._measure = trial, criterion.measure
         plan = trial.plan
         trials = int(np.clip(_TRIAL_CELLS // plan.frame.shape[1], _FEWEST_TRIALS, _TRIALS))
         count = min(len(plan.frame), trials)
         rows = np.sort(generator(plan.seed, _ROWS_STREAM).choice(len(plan.frame), count, replace=False))
         self._block, self._baseline = Block(plan, rows), trial.baseline.at(rows)
-        draws = generator(plan.seed, _DRAWS_STREAM).standard_normal(
+        self._draws = generator(plan.seed, _DRAWS_STREAM).standard_normal(
             (min(trials // count, _MOST_REPEATS), count)
         )
-        self._signs, self._tails = np.sign(draws), ndtr(-np.abs(draws))
 
     def drift(self, place: int, sigma: float) -> tuple[float, float]:
         """The RMS move and the verdict's measure."""
-        from scipy.special import ndtri
-
         base, feature, values = self._baseline, self._trial.plan.features[place], self._block.values[place]
-        chance = chance_of_change(feature, values, sigma)
-        draws = np.where(chance > 0, -self._signs * ndtri(np.maximum(self._tails * chance, 1e-300)), 0.0)
-        moves = base.moves(self._trial.predict(self._block.rows, {place: feature.move(values, draws, sigma)}))
+        moved, chance = forced(feature, values, self._draws, sigma)
+        moves = base.moves(self._trial.predict(self._block.rows, {place: moved}))
         sizes = np.where(np.abs(moves.change) > base.dust, np.abs(moves.change), 0.0)
         rms = math.sqrt(np.mean(chance * sizes**2))
         if self._measure == "beyond_tolerance":

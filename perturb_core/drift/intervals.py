@@ -36,14 +36,16 @@ def mean_square_interval(mean: float, variance: float, one_more: float) -> Estim
     return Estimate(mean, min(low, mean), max(high, mean))
 
 
-def unseen_jump(spread: float, moved: int, expected_changes: np.ndarray) -> float:
+def unseen_jump(spread: float, moved: int, expected_changes: np.ndarray, differs: np.ndarray) -> float:
     """The squared size of a jump that the draws may have missed.
 
     A jump to another row's prediction has a mean square of twice the variance. It is allowed for while few
-    predictions have moved, or while some feature is expected to change in only a few cells.
+    predictions have moved, or while some feature is expected to change in only a few cells. Where a redraw
+    seldom `differs`, as in a rare flag, that mean square is packed into fewer and larger jumps.
     """
-    doubt = np.minimum(1, expected_changes / _UNSEEN_EVENTS) * np.exp(-expected_changes / _TRUSTED_EVENTS)
-    return 2 * spread**2 * float(doubt.max(initial=math.exp(-moved / _TRUSTED_EVENTS)))
+    surplus = np.maximum(0, expected_changes - _UNSEEN_EVENTS)
+    doubt = np.minimum(1, expected_changes / _UNSEEN_EVENTS) * np.exp(-surplus / _TRUSTED_EVENTS)
+    return 2 * spread**2 * float((doubt / differs).max(initial=math.exp(-moved / _TRUSTED_EVENTS)))
 
 
 def share_interval(count: float, trials: float, rivals: int = 1) -> Estimate:

@@ -140,7 +140,7 @@ class Tally:
 
 
 def summarise(totals: Totals, baseline: Baseline, chances: np.ndarray | None = None) -> Drift:
-    """`chances` holds each feature's chance of changing in a row.
+    """`chances` is from `NoisePlan.chances`.
 
     Without it the drift does not come from noise. Rows then move together, and get no intervals.
     """
@@ -152,12 +152,15 @@ def summarise(totals: Totals, baseline: Baseline, chances: np.ndarray | None = N
     def share(count: float, among: float, rivals: int = 1) -> Estimate:
         if chances is None:
             return Estimate(float(count / among))
-        return share_interval(count, among, rivals) if chances.any() else Estimate(0.0, 0.0, 0.0)
+        return share_interval(count, among, rivals) if chances[0].any() else Estimate(0.0, 0.0, 0.0)
 
     mean_square = Estimate(squares / trials)
     if repeats > 1 and chances is not None:
         seen = totals["fourths"] / squares if squares else 0.0
-        unseen = unseen_jump(baseline.spread, sizes.moved, chances * trials) if chances.any() else 0.0
+        changes, differs = chances
+        unseen = (
+            unseen_jump(baseline.spread, sizes.moved, changes * trials, differs) if changes.any() else 0.0
+        )
         variance = totals["scatter"] * repeats / (repeats - 1) / trials**2
         mean_square = mean_square_interval(mean_square.value, variance, float(max(seen, unseen) / trials))
 
@@ -189,7 +192,7 @@ def summarise(totals: Totals, baseline: Baseline, chances: np.ndarray | None = N
         percentage_change=float(totals["repeat_percentages"].mean() / nonzero) if nonzero else None,
         zero_predictions=int(totals["zeros"]),
         arppv=float(totals["row_rms"] / rows),
-        p95_move=sizes.quantile(0.95),
+        p95_move=min(sizes.quantile(0.95), math.inf if baseline.task == "regression" else 1.0),
         tolerance=baseline.tolerance,
         beyond=share(totals["beyond"], trials),
         flip_rate=flip_rate,

@@ -125,9 +125,13 @@ class NoisePlan:
         return root / np.linalg.norm(root, axis=1, keepdims=True)
 
     def chances(self, sigma: float) -> np.ndarray:
-        """For each feature, the chance that a cell is touched. Whole numbers and categories seldom are."""
+        """Two rows by feature: the chance that a cell changes, and that a redraw gives another category."""
+        differs = np.ones(len(self.features))
+        for place, feature in self.categories.items():
+            differs[place] -= feature.shares @ feature.shares
         every = self.block_count
-        return np.array([np.mean(chance_of_change(one, one.values[::every], sigma)) for one in self.features])
+        touched = [np.mean(chance_of_change(one, one.values[::every], sigma)) for one in self.features]
+        return np.array([differs * touched * (not self.is_still(sigma)), differs])
 
     def is_still(self, sigma: float) -> bool:
         redrawn = any(feature.rate(sigma) for feature in self.categories.values())

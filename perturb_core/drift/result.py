@@ -133,7 +133,10 @@ class PerturbationTest:
 
     @cached_property
     def _judgement(self) -> tuple[str, str | None]:
-        return judge(self.levels[0], self.criterion, self.trial.baseline, self.evidence.changed_cells)
+        level, trial = self.levels[0], self.trial
+        return judge(
+            level, self.criterion, trial.baseline, self.evidence.changed_cells, lambda: trial.rare_drift
+        )
 
 
 def summary_table(levels: Iterable[Level]) -> pd.DataFrame:

@@ -68,10 +68,10 @@ def perturbation_test(
         for predicted in simulation.run(group):
             done += predicted
             if stop and stop.is_set() and done < total:
-                partial = simulation.so_far()
-                if partial is None:
+                unfinished = simulation.so_far()
+                if unfinished is None:
                     raise Cancelled
-                return replace(partial, stopped=True)
+                return replace(unfinished, stopped=True)
             if progress:
                 message = "Sweeping the noise levels" if number else f"Testing σ = {sigmas[0]:g}"
                 progress(Progress(done / total, message, simulation.so_far()))
@@ -136,9 +136,7 @@ class _Simulation:
             self._changed_cells += int(np.count_nonzero(shift))
 
     def _level(self, sigma: float, totals: Totals) -> Level:
-        plan = self._trial.plan
-        chances = np.zeros(1) if plan.is_still(sigma) else plan.chances(sigma)
-        drift = summarise(totals, self._trial.baseline, chances)
+        drift = summarise(totals, self._trial.baseline, self._trial.plan.chances(sigma))
         return Level(sigma, drift, self._criterion.of(drift))
 
 

@@ -11,6 +11,7 @@ from perturb_core.drift.elsewhere import ScoredElsewhere
 from perturb_core.drift.linear import Effects, LinearChanges, find_effects, is_built_linear
 from perturb_core.drift.plan import Block, Moved, NoisePlan
 from perturb_core.drift.predictor import Outputs, Predictor, join
+from perturb_core.drift.rare import rare_drift
 
 
 class Trial:
@@ -41,6 +42,11 @@ class Trial:
     def effects(self) -> Effects | None:
         """The model's slopes and category effects, if it is linear."""
         return find_effects(self.plan, self._predictor, self.baseline) if self.has_model else None
+
+    @cached_property
+    def rare_drift(self) -> dict[str, float]:
+        """It needs further predictions, so it is asked for only to confirm a pass."""
+        return rare_drift(self.plan, self.baseline, self.predict) if self.has_model else {}
 
     def moves(
         self, block: Block, baseline: Baseline, sigmas: Sequence[float]

@@ -1,7 +1,7 @@
 """From the measures to a verdict, its sentence and the breaking point."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -112,7 +112,11 @@ def find_breaking_point(points: Iterable[tuple[float, float]], limit: float) -> 
 
 
 def judge(
-    level: Level, criterion: Criterion, baseline: Baseline, changed_cells: int
+    level: Level,
+    criterion: Criterion,
+    baseline: Baseline,
+    changed_cells: int,
+    rare_drift: Callable[[], dict[str, float]],
 ) -> tuple[str, str | None]:
     """The verdict, and the reason if the test could not give one."""
     judged = level.judged
@@ -138,8 +142,22 @@ def judge(
             f"the model is constant: it predicts {quoted(level.drift.worst_class)} for every row",
         )
     if judged.high <= criterion.limit:
-        return "pass", None
+        # A share cannot hide in rare changes, but a mean square can.
+        squared = criterion.measure in ("relative_move", "rms")
+        doubt = _rare_jumps(level.drift, criterion, rare_drift()) if squared else None
+        return "inconclusive" if doubt else "pass", doubt
     return "inconclusive", _rare_class(level, criterion, baseline)
+
+
+def _rare_jumps(drift: Drift, criterion: Criterion, rare: dict[str, float]) -> str | None:
+    """The reason, if changes that the draws may have missed would carry the drift over the limit."""
+    unit = drift.spread if criterion.is_share else 1.0
+    if math.sqrt(drift.mse + sum(rare.values())) <= criterion.limit * unit or not rare:
+        return None
+    return (
+        f"{quoted(max(rare, key=rare.__getitem__))} changes too seldom for these draws to show its effect, "
+        "which may be over the limit (raise the repeats or σ)"
+    )
 
 
 def _rare_class(level: Level, criterion: Criterion, baseline: Baseline) -> str | None:

@@ -26,6 +26,10 @@ from perturb_core.tables import Dataset
 from perturb_core.tables.wording import listed
 
 PUBLISHED_NOISE = Noise(0.01, "absolute")
+NO_REFIT = (
+    "Your own model's training rows are not known here, so it cannot be refitted. "
+    "Call training_drift from Python, or choose a model that is trained here."
+)
 _PUBLISHED_SHAPE = (30, 5)
 _MANY_DRAWS = 10_000
 
@@ -88,10 +92,7 @@ def refit_on_dataset(
     stop: threading.Event | None = None,
 ) -> TrainingDrift:
     if subject.training_rows is None or subject.task is None:
-        raise InputError(
-            "Your own model's training rows are not known here, so it cannot be refitted. "
-            "Call training_drift from Python, or choose a model that is trained here."
-        )
+        raise InputError(NO_REFIT)
     X, y, weights = split_rows(dataset, subject.training_rows, subject.task)
     return training_drift(
         subject.model,

@@ -117,6 +117,10 @@ def test_a_model_file_named_at_launch_is_tested(new_tab, tmp_path):
         tab = new_tab(server).open("/robustness")
         tab.sees("Your own model (LinearRegression), tested on all 4,000 rows")
         tab.sees("The predictions hold")
+        tab.click("1 note on this test").sees("its accuracy here flatters it")
+        tab.click("Compare models")
+        assert tab.chart("comparison")[0]["name"] == "Your own model"
+        tab.click("Training drift").sees("cannot be refitted")
         tab.assert_clean()
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 from perturb_core import InputError, Noise, perturbation_test, read_table
 from perturb_core.drift import ColumnNoise, ScoredElsewhere
-from perturb_core.figures.drift_studies import accuracy_sweep, comparison_figure
+from perturb_core.figures.drift_studies import accuracy_sweep, comparison_figure, feature_sweep
 from perturb_core.report.robustness import RobustnessFindings, RobustnessSettings, run_robustness
 from perturb_core.report.robustness_figures import features_figure, histogram_figure, sweep_figure
 from perturb_core.report.robustness_studies import (
@@ -150,3 +150,10 @@ def test_an_own_model_on_some_of_the_columns_can_be_compared(example):
     table = compare_on_dataset(example, settings, subject, ["linear"]).table
     assert list(table["drift"]) == pytest.approx([0.01, 0.01], rel=0.25)
     assert table["error"][0] > table["error"][1]
+
+
+def test_the_limit_s_label_avoids_the_crossing_and_only_features_that_break_are_swept(example):
+    early, never = (run_robustness(example, RobustnessSettings(limit=at)).findings for at in (0.008, 9))
+    assert [sweep_figure(one).layout.annotations[0].xanchor for one in (early, never)] == ["right", "left"]
+    figure = feature_sweep(never.diagnosis, never.levels, never.criterion, never.scale)
+    assert "No feature breaks it alone" in figure.layout.annotations[0].text

@@ -216,3 +216,26 @@ def test_a_class_too_rare_to_bound_is_named_as_the_reason(X):
     assert test.verdict == "inconclusive"
     assert "“fraud” is predicted for only 2 rows" in test.sentence
     assert perturbation_test(model, X, repeats=30).verdict == "pass"
+
+
+@pytest.mark.parametrize("values", [["a", "b"], [1, 2, 3]])
+def test_large_jumps_that_the_draws_seldom_meet_do_not_pass(X, values):
+    table = pd.DataFrame({"x": X[:300, 0], "plan": np.resize(values, 300), "copy": np.resize(values, 300)})
+
+    def model(rows):
+        return rows["x"] + 30 * (rows["plan"] != rows["copy"])
+
+    tests = [perturbation_test(model, table, seed=seed) for seed in range(10)]
+    assert "pass" not in [test.verdict for test in tests]
+    assert any("changes too seldom" in test.sentence for test in tests)
+    assert perturbation_test(lambda rows: rows["x"] + (rows["plan"] == values[0]), table).verdict == "pass"
+
+
+def test_the_interval_allows_for_a_rare_flag_with_a_large_effect(X):
+    table = pd.DataFrame({"x": X[:300, 0], "flag": np.arange(300) < 3})
+    tests = (
+        perturbation_test(lambda rows: rows["x"] + 50 * rows["flag"], table, noise=Noise(0.12), seed=seed)
+        for seed in range(40)
+    )
+    # A sum of one effect for each column moves by σ of its spread.
+    assert np.mean([test.levels[0].judged.high > 0.12 for test in tests]) > 0.9
