@@ -1,8 +1,8 @@
 """The body of a text file, a block at a time.
 
 Arrow parses the blocks that keep to the rules, on all cores. The others go through the `csv`
-module, which knows on which line each row starts. Plain numbers are converted block by block, so that
-their text is never held in full.
+module, which knows on which line each row starts. Plain numbers and repeated texts are converted block by
+block, so that their text is never held in full.
 """
 
 import mmap
@@ -16,15 +16,16 @@ import pyarrow as pa
 from pyarrow import csv
 
 from perturb_core.tables.dialect import Dialect
-from perturb_core.tables.grid import BATCH_CELLS, Row, transpose
+from perturb_core.tables.grid import BATCH_CELLS, Row, is_numeric, transpose
 from perturb_core.tables.limits import MAX_LINE_BYTES, MEGABYTE, check_extent, check_line
 from perturb_core.tables.notes import Notes
-from perturb_core.tables.numbers import plain_numbers
+from perturb_core.tables.numbers import all_finite, plain_numbers
+from perturb_core.tables.shapes import SAMPLE, repeats
 from perturb_core.tables.threads import side_by_side
 
 Text = bytes | mmap.mmap
 
-_BLOCK = 4 * MEGABYTE
+_BLOCK = 2 * MEGABYTE
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE = re.compile(rb"[^\r\n]{0,%d}+(?:\r\n?|\n)?" % (MAX_LINE_BYTES + 3))
 
@@ -76,22 +77,32 @@ def read_body(
     and whether they have fractions.
     """
     batches = list(_batches(text, position, line, dialect, width, named, plain, notes))
-    types = [{batch.columns[index].type for batch in batches} or {pa.string()} for index in range(width)]
-    if mixed := {index for index in plain if pa.string() in types[index] and len(types[index]) > 1}:
+    chunks = [[batch.columns[index] for batch in batches] for index in range(width)]
+    if mixed := {index for index in plain if len({is_numeric(chunk) for chunk in chunks[index]}) > 1}:
         # Something else turned up among the numbers, so their text is needed after all.
-        batches.clear()
+        del batches, chunks
         rest = {index: plain[index] for index in plain.keys() - mixed}
         return read_body(text, position, line, dialect, width, named, rest, notes)
-    widest = [max(found, key=lambda each: each.bit_width if len(found) > 1 else 0) for found in types]
-    chunks = ([batch.columns[index] for batch in batches] for index in range(width))
     nothing = np.zeros(0, np.int32)
     return (
-        [
-            pa.chunked_array([part if part.type == kind else part.cast(kind) for part in parts], kind)
-            for parts, kind in zip(chunks, widest, strict=True)
-        ],
+        side_by_side(_joined, chunks, len(batches) > 1),
         np.concatenate([nothing, *(batch.lines for batch in batches)]),
         np.concatenate([nothing, *(batch.widths for batch in batches)]),
+    )
+
+
+def _joined(chunks: list[pa.Array]) -> pa.ChunkedArray:
+    types = {chunk.type for chunk in chunks}
+    if types == {pa.int8()}:
+        # Flags grow eightfold as int64. Memory that is mapped goes back as soon as its column has grown.
+        if not any(chunk.null_count for chunk in chunks):
+            flags = np.frombuffer(mmap.mmap(-1, sum(map(len, chunks))), np.int8)
+            return pa.chunked_array([np.concatenate([chunk.to_numpy() for chunk in chunks], out=flags)])
+    elif types == {pa.dictionary(pa.int32(), pa.string())}:
+        return pa.chunked_array([pa.concat_arrays(pa.chunked_array(chunks).unify_dictionaries().chunks)])
+    common = max(types, key=lambda kind: kind.bit_width) if chunks and is_numeric(chunks[0]) else pa.string()
+    return pa.chunked_array(
+        [chunk if chunk.type == common else chunk.cast(common) for chunk in chunks], common
     )
 
 
@@ -131,10 +142,14 @@ def _batches(
 
 
 def _converted(columns: list[pa.Array], plain: Mapping[int, bool]) -> list[pa.Array]:
-    for index, fractions in plain.items():
-        if (numbers := plain_numbers(columns[index], fractions)) is not None:
-            columns[index] = numbers
-    return columns
+    def converted(index: int, texts: pa.Array) -> pa.Array:
+        if is_numeric(texts):
+            return texts
+        if index in plain and (numbers := plain_numbers(texts, plain[index])) is not None:
+            return numbers
+        return texts.dictionary_encode() if repeats(texts[:SAMPLE]) else texts
+
+    return [converted(index, texts) for index, texts in enumerate(columns)]
 
 
 def _batch(rows: list[Row], width: int, named: int, plain: Mapping[int, bool]) -> Batch:
@@ -184,26 +199,30 @@ def _regular_block(
         view = _single_spaced(view)
     breaks = view == ord("\n" if text.find(b"\n", start, stop) >= 0 else "\r")
     lines = int(np.count_nonzero(breaks)) + (text[stop - 1] not in b"\r\n")
-    columns = None
+    columns, floats = None, [index for index, fractions in plain.items() if fractions]
     # Arrow would pad every blank line to the full width.
     most_rows = (len(view) + 1) // width
     if lines <= most_rows and not (has_quotes and _has_loose_quotes(view, dialect)):
-        columns = _parse(view, dialect, width, has_quotes)
+        columns = _parse(view, dialect, width, has_quotes, floats)
         if columns is None:
             return None
-        if len(columns[0]) == lines and not columns[-1][-1].as_py().endswith(("\n", "\r")):
+        if len(columns[0]) == lines and not str(columns[-1][-1].as_py()).endswith(("\n", "\r")):
             return Block(_converted(columns, plain), np.arange(lines, dtype=np.int32), lines)
     starts = _row_starts(view, breaks, lines, dialect, width) if has_quotes else None
     if starts is None or len(starts) > most_rows:
         return None
-    columns = columns or _parse(view, dialect, width, has_quotes)
+    columns = columns or _parse(view, dialect, width, has_quotes, floats)
     if columns is None or len(columns[0]) != len(starts):
         return None
     return Block(_converted(columns, plain), starts.astype(np.int32), lines)
 
 
-def _parse(view: np.ndarray, dialect: Dialect, width: int, has_quotes: bool) -> list[pa.Array] | None:
+def _parse(
+    view: np.ndarray, dialect: Dialect, width: int, has_quotes: bool, floats: list[int]
+) -> list[pa.Array] | None:
+    """The columns as text, but those at `floats` as numbers if they all hold nothing else."""
     names = [str(index) for index in range(width)]
+    types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, floats), pa.float64())
     try:
         table = csv.read_csv(
             pa.py_buffer(view),
@@ -215,12 +234,15 @@ def _parse(view: np.ndarray, dialect: Dialect, width: int, has_quotes: bool) -> 
                 ignore_empty_lines=False,
             ),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=bool(view.max(initial=0) > 127)
+                column_types=types, null_values=[""], check_utf8=bool(view.max(initial=0) > 127)
             ),
         )
+        columns = [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
+        if all(all_finite(columns[index]) for index in floats):
+            return columns
     except pa.ArrowInvalid:
-        return None
-    return [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
+        pass
+    return _parse(view, dialect, width, has_quotes, []) if floats else None
 
 
 def _has_loose_quotes(view: np.ndarray, dialect: Dialect) -> bool:

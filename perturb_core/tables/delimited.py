@@ -21,7 +21,7 @@ from perturb_core.tables.wording import quoted
 
 _AS_IT_IS = ("ascii", "utf-8", "utf-8-sig")
 _ENCODINGS = (*_AS_IT_IS, "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
-_ENCODING_SAMPLE = 16 * MEGABYTE
+_ENCODING_SAMPLE = 8 * MEGABYTE
 _HEAD_CELLS = 40_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([!#-/:-@\[-`{-~\t ])"?[,;\t]*(?=[\r\n]|$)', re.IGNORECASE)
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\[\s*[\[{]|\{\s*"|\{\\rtf)', re.IGNORECASE)

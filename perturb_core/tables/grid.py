@@ -72,7 +72,7 @@ def column_profile(kinds: list[list[str]]) -> list[str]:
 
 @dataclass
 class Grid:
-    """The cells below the header, as text, which may be compact. Plain numbers may be numbers already."""
+    """The cells below the header, as text, as one dictionary array of texts, or as plain numbers."""
 
     header: list[str]
     """A name for each column, blank where the file gives none."""
@@ -108,12 +108,12 @@ class Grid:
         self.widths = None if self.widths is None else self.widths[keep]
 
 
-def is_numeric(column: pa.ChunkedArray) -> bool:
+def is_numeric(column: pa.Array | pa.ChunkedArray) -> bool:
     return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
 
 
 def _without_unused(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A dropped "Total" must not live on in a compact column's dictionary."""
+    """A dropped "Total" must not live on in a column's dictionary."""
     if not pa.types.is_dictionary(column.type):
         return column
     used, cells = column.chunk(0).indices.dictionary_encode(), column.chunk(0).dictionary

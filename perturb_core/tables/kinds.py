@@ -43,9 +43,9 @@ def typed_frame(file: File, names: list[str], notes: Notes) -> pd.DataFrame:
         return _typed(names[index], waiting.pop(index), kind, file, own_notes[index])
 
     pa.default_memory_pool().release_unused()
-    parts = side_by_side(typed, range(len(names)), worthwhile=len(grid.lines) > MANY_ROWS)
-    for index, part in enumerate(parts):
-        parts[index] = part() if callable(part) else part
+    large = len(grid.lines) > MANY_ROWS
+    parts = side_by_side(typed, range(len(names)), large)
+    parts = side_by_side(lambda part: part() if callable(part) else part, parts, large)
     for each in own_notes:
         notes.absorb(each)
     return pd.DataFrame(dict(zip(names, parts, strict=True)), copy=False)

@@ -160,6 +160,12 @@ def plain_mark(cells: Iterable[str]) -> str | None:
     return None if any("." in shape for shape in shapes) else ""
 
 
+def all_finite(numbers: pa.Array) -> bool:
+    """Blanks aside."""
+    finite = np.count_nonzero(np.isfinite(numbers.to_numpy(zero_copy_only=False)))
+    return bool(finite + numbers.null_count == len(numbers))
+
+
 def plain_numbers(texts: pa.Array, fractions: bool) -> pa.Array | None:
     """A shortcut past the shapes. It gives None wherever they might lead to another reading or a note."""
     data, offsets = raw(texts)
@@ -169,8 +175,7 @@ def plain_numbers(texts: pa.Array, fractions: bool) -> pa.Array | None:
     try:
         if fractions:
             numbers = texts.cast(pa.float64())
-            finite = np.count_nonzero(np.isfinite(numbers.to_numpy(zero_copy_only=False)))
-            return numbers if finite + numbers.null_count == len(numbers) else None
+            return numbers if all_finite(numbers) else None
         longest = lengths.max(initial=0)
         if len(data) == len(texts) > 0 and longest == 1 and (digits := data - ord("0")).max() < 10:
             return pa.array(digits.view(np.int8))

@@ -28,9 +28,7 @@ from perturb_core.tables.kinds import typed_frame
 from perturb_core.tables.limits import MAX_BYTES, check_extent, check_size
 from perturb_core.tables.notes import Notes
 from perturb_core.tables.options import ReadOptions
-from perturb_core.tables.shapes import compact
 from perturb_core.tables.summary import Summary, summarise
-from perturb_core.tables.threads import MANY_ROWS, side_by_side
 from perturb_core.tables.totals import drop_totals
 from perturb_core.tables.workbook import is_workbook, read_workbook
 
@@ -118,7 +116,6 @@ def _open(
         else:
             detected = replace(options, encoding=options.encoding or find_encoding(data))
             grid = read_delimited(data, str(detected.encoding), options, notes)
-    grid.columns = side_by_side(compact, grid.columns, len(grid.lines) > MANY_ROWS)
     rows.drop_blank_rows(grid, notes, only_last=options.keep_rows)
     if not options.keep_rows:
         rows.drop_rules_and_headers(grid, notes)

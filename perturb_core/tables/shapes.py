@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 BLANKS = " \t\r\n\v\f\0\x1a\u00a0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
-_SAMPLE = 2000
+SAMPLE = 2000
 _PIECE = 2**17
 _SHAPED_DIGIT = re.compile(r"[1-8]|0(?<=[0-9]0)")
 
@@ -72,16 +72,12 @@ def encode(values: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return chunks[-1].dictionary, np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
 
 
-def compact(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Text that repeats, as one dictionary array. Other columns stay as they are."""
-    if not pa.types.is_string(column.type) or not len(column):
-        return column
-    sample = _spread(column)
-    sample = sample.filter(pc.not_equal(sample, ""))
-    if len(column) > _SAMPLE and len(sample.unique()) > 0.9 * len(sample):
-        return column
-    distinct, rows = encode(column)
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(rows, distinct, safe=False)])
+def repeats(sample: pa.Array) -> bool:
+    """Whether a column with such cells is better held as its distinct cells and a code for each row."""
+    if len(sample) < SAMPLE:
+        return True
+    blanks = int(np.count_nonzero(np.diff(raw(sample)[1]) == 0))
+    return len(sample.unique()) <= 0.9 * (len(sample) - blanks) + 1
 
 
 class Cells:
@@ -92,10 +88,13 @@ class Cells:
 
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "Cells":
-        column = compact(column)
-        if not pa.types.is_dictionary(column.type):
+        if pa.types.is_dictionary(column.type):
+            distinct, rows = column.chunk(0).dictionary, column.chunk(0).indices.to_numpy()
+        elif repeats(_spread(column)):
+            distinct, rows = encode(column)
+        else:
             return cls(column, None)
-        return cls(pa.chunked_array([column.chunk(0).dictionary]), column.chunk(0).indices.to_numpy())
+        return cls(pa.chunked_array([distinct]), rows)
 
     def respelt(self, values: pa.ChunkedArray) -> "Cells":
         return Cells(values, self.rows)
@@ -150,9 +149,9 @@ def sample_shapes(values: pa.ChunkedArray) -> list[str]:
 
 def _spread(values: pa.ChunkedArray) -> pa.Array:
     """Runs of cells from all the way down the column."""
-    if len(values) <= _SAMPLE:
+    if len(values) <= SAMPLE:
         return values.combine_chunks()
-    run = _SAMPLE // 10
+    run = SAMPLE // 10
     starts = np.linspace(0, len(values) - run, 10, dtype=int)
     return pa.concat_arrays([chunk for start in starts for chunk in values.slice(start, run).chunks])
 

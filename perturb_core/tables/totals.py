@@ -1,7 +1,9 @@
 """Rows that sum up other rows. Left in, each would be the largest outlier of its table."""
 
 import re
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,7 @@ _SUMS = (
     "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|zwischensumme|ergebnis"
     "|totaal|totale|totalt|sous-total|somme|suma|razem|итого|всего|合計|合计|総計|总计"
 )
-_STATISTICS = MappingProxyType(
+_STATISTICS: Mapping[str, Callable[[np.ndarray], Any]] = MappingProxyType(
     {
         "average|avg|mean|mittelwert|durchschnitt|all|overall": np.mean,
         "median": np.median,

@@ -88,6 +88,12 @@ def test_reading_options(tab):
     tab.click("Read again").sees("Nothing was changed. There are no column names in line 40")
 
 
+def test_a_row_that_was_taken_for_a_total_can_be_kept(tab):
+    tab.open().upload("firm,sites\nBP,3\nEni,4\nTotal,7\n").sees("Left out the totals in line 4")
+    tab.click("Reading options").click("Keep every row").click("Read again").sees("3 rows")
+    assert downloaded(tab, "data").firm.tolist() == ["BP", "Eni", "Total"]
+
+
 def test_a_failed_upload_keeps_the_table_and_its_results_and_can_be_retried(tab):
     tab.open().choose("Or try an example", "Textbook regression").go("Robustness").go("Report")
     report = tab.text
