@@ -74,7 +74,8 @@ def controls() -> tuple[str, RobustnessSettings]:
 
 def _sweep(opening: RobustnessSettings, source: str) -> Schedule | None:
     # Each level multiplies the rows to be scored elsewhere, so there the sweep is off at first.
-    wanted = opening.sweep is not None and (source != ELSEWHERE or opening.model == OWN)
+    saved_own = opening.model == OWN and FILE not in own_sources()
+    wanted = opening.sweep is not None and (source != ELSEWHERE or saved_own)
     on = st.toggle(
         "Sweep over σ",
         wanted,

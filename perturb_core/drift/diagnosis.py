@@ -50,7 +50,8 @@ class Diagnosis:
     def sentence(self) -> str:
         names = [feature.name for feature in self.features[:3] if feature.rms > 0.05 * self.features[0].rms]
         if not self.features:
-            return "No feature could be tested on its own."
+            return "No feature could be tested on its own: that needs noise, and a model that runs here."
+
         if not names:
             return "No single feature moves the predictions at this level of noise."
         return f"The predictions are most sensitive to {listed(names)}."
