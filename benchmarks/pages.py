@@ -125,13 +125,12 @@ def speed_rows(browser: Browser, folder: Path, moves: int, launches: int) -> Ite
         for done in (tab, *others):
             done.context.close()
     if launches:
-        starts = [
-            (command, "/network", RANGE_CHART),
-            (trivial_command, "/", "trivial"),
-            (tuned_command, "/", "trivial"),
-        ]
+        starts = [(command, "/", "target"), (command, "/network", RANGE_CHART)]
+        starts += [(trivial_command, "/", "trivial"), (tuned_command, "/", "trivial")]
         times = [[launch_seconds(browser, *start) for start in starts] for _ in range(launches)]
-        yield row("Launch to first chart", 1.5, *np.median(times, axis=0))
+        opening, network, *trivials = np.median(times, axis=0)
+        yield row("Launch to first chart, opening page", 1.5, opening, *trivials)
+        yield row("Launch to first chart, Network page", 1.5, network, *trivials)
 
 
 def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
@@ -153,7 +152,7 @@ def memory_rows(browser: Browser, folder: Path, uploads: int) -> Iterator[str]:
         tab.go("Data").upload(write_table(folder / "large.csv", 100))
         yield row("An upload of 100 MB")
         tab.context.close()
-        time.sleep(FORGET_AFTER_SECONDS + LULL_SECONDS + 5)
+        time.sleep(FORGET_AFTER_SECONDS + LULL_SECONDS + 12)
         yield row("The tab is closed")
 
 

@@ -9,8 +9,11 @@ from pathlib import Path
 
 # Importing holds the interpreter, so the slow part waits for the first page, but not for ever.
 FIRST_PAGE_SECONDS = 8.0
+# The browser then needs the processor to load its chart library, unless its first chart needs a model.
+FIRST_PAINT_SECONDS = 1.0
 
 first_page_drawn = threading.Event()
+_model_wanted = threading.Event()
 _pages = threading.Event()
 _libraries = threading.Event()
 _kernels = threading.Event()
@@ -30,6 +33,8 @@ def wait_for_pages() -> None:
 def needed(kernels: bool) -> threading.Event:
     """The event that a job waits for. Asking for it ends the wait for the first page."""
     first_page_drawn.set()
+    if not kernels:
+        _model_wanted.set()
     return _kernels if kernels else _libraries
 
 
@@ -47,6 +52,7 @@ def _prepare() -> None:
         import_module("pages.common.state").opening_example()
         _pages.set()
         first_page_drawn.wait(FIRST_PAGE_SECONDS)
+        _model_wanted.wait(FIRST_PAINT_SECONDS)
         import_module("sklearn.ensemble")
         _libraries.set()
         import_module("perturb_core.network").warm_up()
