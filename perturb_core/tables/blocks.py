@@ -76,6 +76,10 @@ def read_body(
     The first `named` of the `width` cells have names. `plain` holds the columns that may be plain numbers,
     and whether they have fractions.
     """
+    # A trial run finds most columns that only start as plain numbers, and spares the second pass below.
+    trial = _LINE_END.search(text, position + _BLOCK // 2)
+    if trial and (block := _regular_block(text, position, trial.end(), dialect, width, plain)):
+        plain = {index: plain[index] for index in plain if is_numeric(block.columns[index])}
     batches = list(_batches(text, position, line, dialect, width, named, plain, notes))
     chunks = [[batch.columns[index] for batch in batches] for index in range(width)]
     if mixed := {index for index in plain if len({is_numeric(chunk) for chunk in chunks[index]}) > 1}:

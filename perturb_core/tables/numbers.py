@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from perturb_core.tables.shapes import BLANKS, Cells, from_raw, pieces, raw, shape_of
 
@@ -177,8 +178,8 @@ def plain_numbers(texts: pa.Array, fractions: bool) -> pa.Array | None:
             numbers = texts.cast(pa.float64())
             return numbers if all_finite(numbers) else None
         longest = lengths.max(initial=0)
-        if len(data) == len(texts) > 0 and longest == 1 and (digits := data - ord("0")).max() < 10:
-            return pa.array(digits.view(np.int8))
+        if len(data) == len(texts) > 0 and longest == 1 and (data - ord("0")).max() < 10:
+            return pc.subtract(data.view(np.int8), pa.scalar(ord("0"), pa.int8()))
         if longest > 1 and ((data.take(offsets[:-1], mode="clip") == ord("0")) & (lengths > 1)).any():
             return None
         # Flags and scores would take more room as int64 than as text.

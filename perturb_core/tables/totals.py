@@ -64,10 +64,12 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
     zeros = np.zeros(data.shape[1])
     running = np.vstack([zeros, np.nancumsum(data, axis=0)])
     terms = np.vstack([zeros, np.cumsum(np.nan_to_num(data) != 0, axis=0)])
-    gone, doubtful, previous, proven = [], [], 0, False
+    gone: list[int] = []
+    doubtful: list[int] = []
+    previous, proven = 0, False
     for row in suspects:
         values = numbers[row]
-        filled_cells = np.count_nonzero(np.nan_to_num(values))
+        filled_cells = int(np.count_nonzero(np.nan_to_num(values)))
         of_all, of_group = _agree(values, running[-1]), _agree(values, running[row] - running[previous])
         # To equal a single other cell is no sign of a sum.
         adds_up = ((of_all & (terms[-1] > 1)) | (of_group & (terms[row] - terms[previous] > 1))).any()
@@ -79,23 +81,21 @@ def drop_totals(grid: Grid, notes: Notes) -> None:
         elif row >= closing:
             above, alone = tail[: closing - start], closing == count - 1
             label = _label(tail[row - start], kinds[row - start])
-            if (adds_up and agreeing == filled_cells and _PLAIN_SUM.fullmatch(label)) or (
-                (agreeing > 0 and proven)
-                or _sums_up(tail[row - start], label, above, values, data, adds_up, alone)
-            ):
+            in_full = agreeing == filled_cells and (adds_up or agreeing > 1) and _PLAIN_SUM.fullmatch(label)
+            evident = not doubtful and (in_full or (agreeing and proven))
+            if evident or _sums_up(tail[row - start], label, above, values, data, adds_up, alone):
                 gone.append(row)
             elif _PLAIN_SUM.fullmatch(label):
                 doubtful.append(row)
         elif agreeing and 2 * agreeing >= filled_cells:
             gone.append(row)
-            proven |= adds_up
+            proven |= bool(adds_up) and (row > 0 or filled_cells > 1)
         else:
             doubtful.append(row)
         previous = row
     # Where many rows that are called totals are none, the rest agree by chance.
     if 4 * len(doubtful) > len(gone) or not (proven or gone[-1:] == [count - 1]):
-        habit = sum(row < closing for row in doubtful) > 1
-        gone, doubtful = ([row for row in rows if row >= closing and not habit] for rows in (gone, doubtful))
+        gone, doubtful = ([row for row in rows if row >= closing] for rows in (gone, doubtful))
     if doubtful:
         notes.caution(
             f"Kept {grid.at(doubtful)} ({_labels(grid, doubtful)}), which is named like a total but is "
@@ -172,11 +172,17 @@ def _sums_up(
         return adds_up or thinner or outweighs
     name = label.strip(" :*.").lower()
     statistic = next((each for names, each in _STATISTICS.items() if re.fullmatch(names, name)), None)
-    if statistic is None or (name in ("all", "overall") and adds_up):
+    if statistic is None:
         return adds_up
-    fewest = 3 if alone and name in ("max", "min") else 1
-    return len(pairs) >= fewest and all(
-        np.isclose(value, statistic(column), rtol=0.005, atol=0.005) for value, column in pairs
+    if name in ("all", "overall") and adds_up:
+        return True
+    if cell_kinds([row.cells])[0].count("word") > 1 or not pairs:
+        return False
+    # One whole number is often the mean or the largest of a few others by chance.
+    evidence = len(pairs) + any(value % 1 for value, _ in pairs) + (not alone)
+    return evidence >= (3 if alone and name in ("max", "min") else 2) and all(
+        abs(value - statistic(column)) <= max(0.005, min(0.005 * abs(value), 0.05 * np.ptp(column)))
+        for value, column in pairs
     )
 
 

@@ -19,6 +19,9 @@ ORDINARY = {
     "Max of middling age": "name,age\nAl,30\nBo,50\nMax,40\n",
     "Max at the top": "name,score\nAl,3\nBo,5\nMax,5\n",
     "Max with a gap": "name,a,b\nAl,3,1\nBo,5,2\nMax,,7\n",
+    "a rating at the mean": "rating,year\nGood,2019\nPoor,2021\nAverage,2020\n",
+    "a name beside other labels": "name,sex,flag\nAl,f,1\nBo,m,1\nMin,f,1\nMax,m,1\n",
+    "a first row that adds up": "shop,tills\nTotal Wine,2\nAldi,1\nLidl,1\n",
     "a title with a gap": "film,year,score\nAlien,1979,8.5\nHeat,1995,8.3\nTotal Recall,,7.5\n",
     "a title like a note": "film,year\nAlien,1979\nHeat,1995\nEnd of Watch,2012\n",
     "a list of titles": "film\nAlien\nHeat\nEnd of Watch\n",
@@ -45,6 +48,17 @@ def test_an_ordinary_file_reads_as_in_pandas(name):
 def test_a_true_summary_is_left_out(footer):
     frame = read_table(f"firm,a,b\nBP,3,7\nEni,9,2\nOMV,4,6\n{footer}\n".encode()).frame
     assert frame.firm.cat.categories.tolist() == frame.firm.tolist() == ["BP", "Eni", "OMV"]
+
+
+def test_a_total_below_firms_called_total_is_left_out():
+    table = read_table(b"firm,n\nTotal Gas,2\nBP,30\nTotal Wine,5\nEni,9\nOMV,8\nTotal,54\n")
+    assert table.frame.n.sum() == 54
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_is_far_down(encoding):
+    text = "town,n\n" + "Bern,1\n" * 300_000 + "Zürich,2\n"
+    assert read_table(text.encode(encoding)).frame.town.iloc[-1] == "Zürich"
 
 
 def test_a_title_with_a_year_is_no_header():
