@@ -25,7 +25,7 @@ from perturb_core.tables.threads import side_by_side
 
 Text = bytes | mmap.mmap
 
-_BLOCK = 2 * MEGABYTE
+_BLOCK = 4 * MEGABYTE
 _LINE_END = re.compile(rb"\r\n?|\n")
 _LINE = re.compile(rb"[^\r\n]{0,%d}+(?:\r\n?|\n)?" % (MAX_LINE_BYTES + 3))
 
@@ -77,7 +77,7 @@ def read_body(
     and whether they have fractions.
     """
     # A trial run finds most columns that only start as plain numbers, and spares the second pass below.
-    trial = _LINE_END.search(text, position + _BLOCK // 2)
+    trial = _LINE_END.search(text, position + _BLOCK // 4)
     if trial and (block := _regular_block(text, position, trial.end(), dialect, width, plain)):
         plain = {index: plain[index] for index in plain if is_numeric(block.columns[index])}
     batches = list(_batches(text, position, line, dialect, width, named, plain, notes))
