@@ -1,11 +1,9 @@
 """Loads the libraries and compiles the kernels in the background, once for the whole server."""
 
 import logging
-import pkgutil
 import threading
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 
 # Importing holds the interpreter, so the slow part waits for the first page, but not for ever.
 FIRST_PAGE_SECONDS = 8.0
@@ -25,7 +23,7 @@ def start() -> None:
 
 
 def wait_for_pages() -> None:
-    """The pages' code loads while the browser loads its own."""
+    """The frame and the opening example load while the browser loads its own code."""
     start()
     _pages.wait()
 
@@ -46,13 +44,12 @@ def explanation(awaited: threading.Event) -> str:
 
 def _prepare() -> None:
     try:
-        for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
-            import_module(module.name)
-        import_module("scipy.special")
+        import_module("pages.common.frame")
         import_module("pages.common.state").opening_example()
         _pages.set()
         first_page_drawn.wait(FIRST_PAGE_SECONDS)
         _model_wanted.wait(FIRST_PAINT_SECONDS)
+        import_module("scipy.special")
         import_module("sklearn.ensemble")
         _libraries.set()
         import_module("perturb_core.network").warm_up()
