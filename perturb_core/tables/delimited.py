@@ -21,14 +21,17 @@ from perturb_core.tables.wording import quoted
 
 _AS_IT_IS = ("ascii", "utf-8", "utf-8-sig")
 _ENCODINGS = (*_AS_IT_IS, "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
-_ENCODING_SAMPLE = 8 * MEGABYTE
+_ENCODING_SAMPLE = 2 * MEGABYTE
 _HEAD_CELLS = 40_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([!#-/:-@\[-`{-~\t ])"?[,;\t]*(?=[\r\n]|$)', re.IGNORECASE)
 _MARKUP = re.compile(r'\s*(?:<(?:\?xml|!doctype|html|table)|\[\s*[\[{]|\{\s*"|\{\\rtf)', re.IGNORECASE)
 
 
 def find_encoding(data: Text) -> str:
-    sample = data[:_ENCODING_SAMPLE]
+    # The only accent may be on the last line, and chardet takes longer over a whole file than parsing does.
+    view = np.frombuffer(data, np.uint8)
+    start = next((at for at in range(0, len(view), MEGABYTE) if view[at : at + MEGABYTE].max() > 127), 0)
+    sample = data[start : start + _ENCODING_SAMPLE]
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_ENCODING_SAMPLE)["encoding"]
     if encoding is None:
         raise InputError(

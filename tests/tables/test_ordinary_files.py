@@ -57,7 +57,7 @@ def test_a_total_below_firms_called_total_is_left_out():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_only_accent_is_far_down(encoding):
-    text = "town,n\n" + "Bern,1\n" * 300_000 + "Zürich,2\n"
+    text = "town,n\n" + "Bern,1\n" * 1_500_000 + "Zürich,2\n"
     assert read_table(text.encode(encoding)).frame.town.iloc[-1] == "Zürich"
 
 
