@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 import chardet
+import numpy as np
 
 from perturb_core.errors import InputError
 from perturb_core.tables.blocks import Lines, Text, read_body
