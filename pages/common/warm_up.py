@@ -54,8 +54,9 @@ def _prepare() -> None:
         _libraries.set()
         import_module("perturb_core.network").warm_up()
     except Exception:
-        # The page or job that needs the broken part will fail in turn, and say so.
-        logging.getLogger(__name__).exception("The warm-up failed")
+        # The page or job that needs the broken part will fail in turn, and say so. Ctrl-C is no fault.
+        if threading.main_thread().is_alive():
+            logging.getLogger(__name__).exception("The warm-up failed")
     finally:
         for stage in (_pages, _libraries, _kernels):
             stage.set()
