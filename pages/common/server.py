@@ -85,6 +85,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     warm_up.start()
     clearing = asyncio.create_task(_keep_clearing())
     yield
+    warm_up.server_ending.set()
     clearing.cancel()
     for tab in list(_tabs.values()):
         tab.space.stop_jobs()

@@ -11,6 +11,7 @@ FIRST_PAGE_SECONDS = 8.0
 FIRST_PAINT_SECONDS = 1.0
 
 first_page_drawn = threading.Event()
+server_ending = threading.Event()
 _model_wanted = threading.Event()
 _pages = threading.Event()
 _libraries = threading.Event()
@@ -55,7 +56,7 @@ def _prepare() -> None:
         import_module("perturb_core.network").warm_up()
     except Exception:
         # The page or job that needs the broken part will fail in turn, and say so. Ctrl-C is no fault.
-        if threading.main_thread().is_alive():
+        if not server_ending.is_set():
             logging.getLogger(__name__).exception("The warm-up failed")
     finally:
         for stage in (_pages, _libraries, _kernels):
