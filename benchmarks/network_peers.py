@@ -20,8 +20,8 @@ def _learner(table: pd.DataFrame) -> gum.BNLearner:
     learner.useNoPrior()
     learner.useGreedyHillClimbing()
     learner.setNumberOfThreads(os.cpu_count())
-    # On fractional weights it can reverse one arc for ever, for a gain that is only rounding error.
-    learner.setMaxIter(10 * table.shape[1])
+    # With no limit, a search on fractional weights can run for minutes and take gigabytes.
+    learner.setMaxIndegree(10)
     return learner
 
 
