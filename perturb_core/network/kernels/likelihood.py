@@ -52,8 +52,10 @@ def extended_log_likelihoods(
     """
     rank_start, bounds, table = rows.rank_start[: most_states + 1], tally.bounds, tally.table
     slots, width = rank_start[-1], rows.rank_start[-1] + 1
-    counts, configuration, rest, sums = tally.sums[0], tally.sums[1], tally.sums[2], tally.sums[3, :slots]
-    for slot in range(slots):
+    # Whole vectors: the scalar end of a loop can cost more than all the rest. Sums past `slots` go unread.
+    padded = (slots + 31) // 32 * 32
+    counts, configuration, rest, sums = tally.sums[0], tally.sums[1], tally.sums[2], tally.sums[3, :padded]
+    for slot in range(padded):
         rest[slot] = tally.margins[slot]
         sums[slot] = configuration[slot] = counts[slot] = 0.0
     for first in range(cells - states, -1, -states):
@@ -80,13 +82,13 @@ def extended_log_likelihoods(
             # A configuration with one occupied cell predicts the child perfectly, and adds nothing.
             if occupied > 1:
                 _add_xlogx(counts, 1.0, sums)
-            for slot in range(slots):
+            for slot in range(padded):
                 configuration[slot] += counts[slot]
                 counts[slot] = 0.0
         if occupied > 1:
             _add_xlogx(configuration, -1.0, sums)
         if occupied:
-            for slot in range(slots):
+            for slot in range(padded):
                 rest[slot] -= configuration[slot]
                 configuration[slot] = 0.0
     for v in range(len(result)):

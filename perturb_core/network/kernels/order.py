@@ -104,7 +104,7 @@ def _list_moves(scorer: Scorer, family: int) -> None:
     cache.status[MOVES_USED] = last
 
 
-@folded
+@inlined
 def _settle(scorer: Scorer, family: int, drop: int, place: np.ndarray, limit: int) -> int:
     """Drop a parent (or -1), then improve the family with variables placed before `limit`."""
     cache = scorer.cache
