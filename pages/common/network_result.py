@@ -197,7 +197,6 @@ def _show_forces(findings: NetworkFindings) -> None:
 
 
 def _show_history(findings: NetworkFindings) -> None:
-    history = findings.history
     scores = {"score": "As learned", "refined_score": "Refined", "best_score": "Best so far"}
     number = st.column_config.NumberColumn
     titles = {
@@ -208,4 +207,4 @@ def _show_history(findings: NetworkFindings) -> None:
         "arcs": "Arcs as learned",
         "refined_arcs": "Arcs refined",
     }
-    table(history.assign(iteration=history["iteration"] + 1), "iterations", column_config=titles)
+    table(findings.history_from_one, "iterations", column_config=titles)

@@ -84,6 +84,11 @@ class NetworkFindings:
         return pd.DataFrame(map(astuple, self.steps), columns=[column.name for column in fields(Step)])
 
     @property
+    def history_from_one(self) -> pd.DataFrame:
+        """With the iterations numbered as the charts show them."""
+        return self.history.assign(iteration=range(1, len(self.steps) + 1))
+
+    @property
     def arc_table(self) -> pd.DataFrame:
         return pd.DataFrame(map(astuple, self.arcs), columns=["parent", "child", "force"])
 

@@ -28,10 +28,10 @@ def gain_sentence(findings: NetworkFindings) -> str:
     size = f"{counted(len(findings.arcs), 'arc')} among {counted(len(findings.nodes), 'variable')}"
     early = "The run was stopped early. " * findings.stopped
     if findings.gain <= 0:
-        return f"{early}Perturbation found nothing better than the plain learner's network, with {size}."
+        return f"{early}The search found nothing better than the plain learner's network, with {size}."
     gain = f"{findings.gain:,.0f}" if findings.gain >= 10 else f"{findings.gain:.2g}"
     return (
-        f"{early}Perturbation found a network that scores {gain} {findings.unit} better than the plain "
+        f"{early}The search found a network that scores {gain} {findings.unit} better than the plain "
         f"learner's, with {size}."
     )
 

@@ -58,5 +58,5 @@ def tables(record: RunRecord) -> Iterator[ReportTable]:
         yield ReportTable(
             f"Iterations (scores in {record.network.findings.unit})",
             "history",
-            record.network.findings.history,
+            record.network.findings.history_from_one,
         )
