@@ -1,9 +1,9 @@
 """Perturbation tests for predictive models, and Data Perturbation for Bayesian networks."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from perturb_core.errors import Cancelled, InputError
+from perturb_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from perturb_core.drift import Noise, perturbation_test
@@ -38,9 +38,4 @@ _HOMES = {
     "perturbation_test": "drift",
     "read_table": "tables",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -28,6 +28,12 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{name} must be one of {', '.join(choices)}, but it is {value!r}.")
 
 
+def check_settings(value: object, kind: type) -> None:
+    """For an argument that is named after its class, as `search` is."""
+    if not isinstance(value, kind):
+        raise InputError(f"`{kind.__name__.lower()}` must be a {kind.__name__}(...), but it is {value!r}.")
+
+
 def _span(low: float, high: float) -> str:
     if math.isfinite(high):
         return f" from {low:,.10g} to {high:,.10g}"

@@ -1,8 +1,8 @@
 """Bayesian networks: learning them, Data Perturbation, and putting them to use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from perturb_core.lazy import lazy_names
 from perturb_core.network.binning import Binning
 from perturb_core.network.resampling import Resampling
 from perturb_core.network.search import Search
@@ -44,9 +44,4 @@ _HOMES = {
     "learn_network": "learning",
     "warm_up": "learning",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

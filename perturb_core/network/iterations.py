@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perturb_core.network.constraints import blanket_rules
 from perturb_core.network.graphs import to_matrix
 from perturb_core.network.learner import QUICK_EFFORT, Learner
 from perturb_core.network.network import Network
@@ -69,10 +68,7 @@ class Iterations:
         problem = self._problem
         if problem.search.algorithm == "markov-blanket":
             # A spurious member would win the score for its own parents, so the members are fixed here.
-            rules = blanket_rules(
-                problem.rules, to_matrix(self._baseline), problem.names.index(problem.search.target)
-            )
-            self._problem = replace(problem, rules=rules)
+            self._problem = replace(problem, rules=problem.blanket_rules(to_matrix(self._baseline)))
             self._make_learners()
         for step in range(len(self._sigmas)):
             self._futures.append(self._watch.submit(step % LANES, self._iterate, step))

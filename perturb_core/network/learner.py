@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from perturb_core.network.constraints import blanket_rules, parent_limit
+from perturb_core.network.constraints import parent_limit
 from perturb_core.network.graphs import best_branching, cross, random_order, to_matrix, to_structure
 from perturb_core.network.kernels import families, shelf
 from perturb_core.network.kernels.counting import new_tally
@@ -79,9 +79,7 @@ class Learner:
         if search.algorithm in ("order", "markov-blanket"):
             structure = self.refine(structure, rng, effort)
         if search.algorithm == "markov-blanket":
-            arcs = to_matrix(structure)
-            rules = blanket_rules(self.problem.rules, arcs, self.problem.names.index(search.target))
-            structure = to_structure(arcs & (rules != FORBIDDEN))
+            structure = to_structure(self.problem.blanket(to_matrix(structure)))
         return structure
 
     def refine(self, start: np.ndarray, rng: np.random.Generator, effort: float) -> np.ndarray:

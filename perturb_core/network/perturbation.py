@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from perturb_core.errors import InputError
+from perturb_core.errors import check_settings
 from perturb_core.network.binning import Binning
 from perturb_core.network.iterations import LANES, Iteration, Iterations
 from perturb_core.network.learning import share_done
@@ -68,11 +68,8 @@ def data_perturbation(
 
     With `refine`, each iteration's network is improved further on the original data.
     """
-    for value, kind in ((schedule, Schedule), (coefficient, Coefficient)):
-        if not isinstance(value, kind):
-            raise InputError(
-                f"`{kind.__name__.lower()}` must be a {kind.__name__}(...), but it is {value!r}."
-            )
+    check_settings(schedule, Schedule)
+    check_settings(coefficient, Coefficient)
     problem = prepare(
         data, search, binning, keep, weights=weights, counts=counts, progress=progress, stop=stop
     )

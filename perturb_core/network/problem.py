@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from perturb_core.errors import InputError
+from perturb_core.errors import check_settings
 from perturb_core.network.binning import Binning
-from perturb_core.network.constraints import arc_rules
+from perturb_core.network.constraints import arc_rules, blanket_rules
 from perturb_core.network.graphs import to_structure
-from perturb_core.network.kernels.families import REQUIRED
+from perturb_core.network.kernels.families import FORBIDDEN, REQUIRED
 from perturb_core.network.kernels.rows import Rows, merge_rows
 from perturb_core.network.search import Arc, Search
 from perturb_core.network.states import States, make_states
@@ -33,6 +33,14 @@ class Problem:
         """The structure that holds the required arcs alone."""
         return to_structure(self.rules == REQUIRED)
 
+    def blanket_rules(self, arcs: np.ndarray) -> np.ndarray:
+        """The rules, narrowed to the target's Markov blanket in a child × parent matrix."""
+        return blanket_rules(self.rules, arcs, self.names.index(self.search.target))
+
+    def blanket(self, arcs: np.ndarray) -> np.ndarray:
+        """The arcs that make up that blanket, and those that are required."""
+        return arcs & (self.blanket_rules(arcs) != FORBIDDEN)
+
     def merge(self, weights: np.ndarray) -> np.ndarray:
         """From a weight for each row of `states` to a weight for each distinct row."""
         return np.bincount(self.merged_row, weights, self.rows.codes.shape[1])
@@ -46,11 +54,8 @@ class Problem:
 
 def prepare(data: Any, search: Search, binning: Binning, keep: Any = (), **options: Any) -> Problem:
     """From a user's table. The options are those of `make_states`."""
-    for value, kind in ((search, Search), (binning, Binning)):
-        if not isinstance(value, kind):
-            raise InputError(
-                f"`{kind.__name__.lower()}` must be a {kind.__name__}(...), but it is {value!r}."
-            )
+    check_settings(search, Search)
+    check_settings(binning, Binning)
     keep = {*([keep] if isinstance(keep, str) else keep), *(name for arc in search.required for name in arc)}
     problem = lay_out(make_states(data, binning=binning, target=search.target, keep=keep, **options), search)
     if binning.missing != "em":

@@ -10,9 +10,7 @@ import numpy as np
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from perturb_core.errors import Cancelled, InputError, check_whole
-from perturb_core.network.constraints import blanket_rules
 from perturb_core.network.graphs import to_matrix
-from perturb_core.network.kernels.families import FORBIDDEN
 from perturb_core.network.learner import REPLICATE_EFFORT, Learner
 from perturb_core.network.problem import Problem
 from perturb_core.network.watch import Watch
@@ -55,11 +53,7 @@ class Searches(Generic[Result]):
     def wanted_arcs(self, problem: Problem, structure: np.ndarray) -> np.ndarray:
         """Child × parent: all the arcs, or those of the target's blanket if the user asked for that."""
         arcs = to_matrix(structure)
-        if not self._blanket:
-            return arcs
-        return arcs & (
-            blanket_rules(problem.rules, arcs, problem.names.index(problem.search.target)) != FORBIDDEN
-        )
+        return problem.blanket(arcs) if self._blanket else arcs
 
     def run(self, number: int) -> Result | None:
         """None if it was halted."""
