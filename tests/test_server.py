@@ -8,7 +8,7 @@ import pytest
 from streamlit import net_util
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 
-from pages.common.server import stay_offline
+from pages.common.internals import stay_offline
 from tests.browser.driver import ROOT, Server
 
 

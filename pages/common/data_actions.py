@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import server, state
+from pages.common import internals, state
 from perturb_core.errors import InputError
 from perturb_core.tables import Dataset, Origin, ReadOptions, load_example, read_table, sheet_names
 from perturb_core.tables.wording import quoted
@@ -63,7 +63,7 @@ def _change() -> Iterator[None]:
 
 def take_upload(key: str) -> None:
     if file := st.session_state[key]:
-        open_file(file.name, server.take_bytes(file), ReadOptions())
+        open_file(file.name, internals.take_bytes(file), ReadOptions())
 
 
 def open_file(name: str, source: bytes, options: ReadOptions) -> None:

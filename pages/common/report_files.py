@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.common import state
 from pages.common.frame import technical
-from pages.common.server import take_bytes
+from pages.common.internals import take_bytes
 from pages.common.text import literal
 from perturb_core.errors import InputError
 from perturb_core.report.document import report_html

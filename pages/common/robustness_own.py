@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.common import state
 from pages.common.frame import technical
-from pages.common.server import take_bytes
+from pages.common.internals import take_bytes
 from pages.common.text import literal
 from perturb_core.drift import ScoredElsewhere, load_model
 from perturb_core.drift.elsewhere import KEY, check_export

@@ -6,16 +6,15 @@ import gc
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import streamlit as st
-from streamlit import net_util, runtime
+from streamlit import runtime
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.common import warm_up
+from pages.common import internals, warm_up
 
 if TYPE_CHECKING:
     from pages.common.state import Workspace
@@ -44,43 +43,13 @@ _tabs: dict[str, _Tab] = {}
 def watch_tab(space: "Workspace") -> None:
     if context := get_script_run_ctx():
         _tabs[context.session_id] = _Tab(space, context, time.monotonic(), time.monotonic())
-        _forget_vanished_widgets(context)
-
-
-# These two reach into Streamlit. If a later version has moved things, the pages must still open.
-def _forget_vanished_widgets(context: ScriptRunContext) -> None:
-    """Streamlit keeps the callbacks of every widget that it ever drew, and with them the tables they saw."""
-    with suppress(AttributeError):
-        session = context.session_state._state
-        widgets = session._new_widget_state
-        for gone in widgets.widget_metadata.keys() - widgets.states.keys() - session._old_state.keys():
-            widgets.widget_metadata.pop(gone, None)
-
-
-def _empty_session(context: ScriptRunContext) -> None:
-    """Streamlit's loop holds on to the session that it served last, even once that is closed."""
-    with suppress(AttributeError):
-        context.session_state._state.clear()
-        context.fragment_storage.clear()
-    _forget_vanished_widgets(context)
-
-
-def take_bytes(file: UploadedFile) -> bytes:
-    """An upload's content. Streamlit would hold its own copy until the session ends."""
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-    return file.getvalue()
-
-
-def stay_offline() -> None:
-    """To refuse another site's page, Streamlit would first ask a web service for this machine's address."""
-    for lookup in ("get_external_ip", "get_internal_ip"):
-        setattr(net_util, lookup, lambda: None)
+        internals.forget_vanished_widgets(context)
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
-    stay_offline()
+    internals.stay_offline()
+    internals.deliver_finished_runs(asyncio.get_running_loop())
     sys.setswitchinterval(SWITCH_SECONDS)
     warm_up.start()
     clearing = asyncio.create_task(_keep_clearing())
@@ -126,7 +95,7 @@ def _clear_closed_tabs(now: float) -> bool:
         elif now - tab.connected > FORGET_AFTER_SECONDS:
             del _tabs[session]
             runtime.get_instance().close_session(session)
-            _empty_session(tab.context)
+            internals.empty_session(tab.context)
             cleared = True
         elif now - tab.connected > STOP_AFTER_SECONDS:
             tab.space.stop_jobs()

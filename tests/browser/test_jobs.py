@@ -5,15 +5,12 @@ import pytest
 
 from tests.browser.driver import STREAMLIT, Server, eventually
 
+FLAGS = ["--server.address=127.0.0.1", "--server.fileWatcherType=none", "--browser.gatherUsageStats=false"]
+
 
 @pytest.fixture(scope="module")
 def counter(browser):
-    flags = [
-        "--server.address=127.0.0.1",
-        "--server.fileWatcherType=none",
-        "--browser.gatherUsageStats=false",
-    ]
-    with Server([*STREAMLIT, "tests/browser/jobs_app.py", *flags]) as started:
+    with Server([*STREAMLIT, "tests/browser/jobs_app.py", *FLAGS]) as started:
         yield started
 
 
@@ -42,6 +39,11 @@ def test_a_closed_tab_stops_its_job(new_tab, counter):
     tab.sees("So far")
     tab.page.close()
     assert eventually(lambda: "stopped counting to 5000" in counter.log)
+
+
+def test_a_poll_that_crosses_the_end_of_a_run_loses_none_of_the_page(new_tab):
+    with Server([*STREAMLIT, "tests/browser/late_poll_app.py", *FLAGS]) as late:
+        new_tab(late).open().sees("The last line")
 
 
 def test_a_presentation_hides_technical_controls(new_tab, counter):
