@@ -1,5 +1,6 @@
 """Whether a column holds dates, and whether their day or their month comes first."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from perturb_core.tables.dates import Layout, layout, parse_dates
 from perturb_core.tables.evidence import FEW, Column, named_like_date
+from perturb_core.tables.shapes import BLANKS
 from perturb_core.tables.wording import listed, quoted
 
 _MOST_TIMES_AS_LABELS = 100
+_SEASON = re.compile(r"(\d{4})[-/](\d\d)")
 _FIRST = {True: "day", False: "month"}
 
 
@@ -24,6 +27,9 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
     ]
     found = [each for each in layouts if each]
     if column.kind == "number" or not found:
+        return None
+    if column.kind is None and _holds_seasons(column):
+        column.note("kept as text, because each cell is a year and the next, such as a season or a tax year.")
         return None
     unordered = any("one" in each.spans for each in found)
     orders = [True, False] if unordered and chosen_order is None else [bool(chosen_order)]
@@ -64,6 +70,17 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
     if unordered:
         column.file.day_orders.append(order)
     return finish(order)
+
+
+def _holds_seasons(column: Column) -> bool:
+    """Whether the cells run 2001-02, 2002-03 and so on, which would pass for February and March."""
+    cells = column.cells
+    if not any(_SEASON.fullmatch(shape.strip(BLANKS)) for shape in cells.shapes):
+        return False
+    spans = [
+        match for text in cells.texts(~cells.per_value(column.gaps)) if (match := _SEASON.fullmatch(text))
+    ]
+    return len(spans) > 1 and all((int(span[1]) + 1) % 100 == int(span[2]) for span in spans)
 
 
 def _settle_order(column: Column, found: list[Layout], readings: dict[bool, np.ndarray]) -> bool:

@@ -1,5 +1,6 @@
 """Whether a column holds numbers, and what reading it as such changes."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +16,7 @@ from perturb_core.tables.shapes import BLANKS
 from perturb_core.tables.wording import listed, quoted
 
 _CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "phone", "sku", "icd"})
+_ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){4}")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -78,6 +80,10 @@ def _why_codes(column: Column) -> str | None:
         "+" in each.shape[: each.start] and len(each.body) > 9 and len(each.marks) == 2 for each, _ in found
     ):
         return "the cells look like telephone numbers"
+    if all(each.body.count(".") == 3 for each, _ in found):
+        examples = column.cells.texts(column.cells.per_value([bool(each) for each in column.spellings]))
+        if all(map(_ADDRESS.fullmatch, examples)):
+            return "the cells look like IP addresses"
     if not all(each.digits_only for each, _ in found):
         return None
     if any(each.body[0] == "0" and len(each.body) > 1 for each, _ in found):
