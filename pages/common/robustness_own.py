@@ -77,13 +77,14 @@ def _steps(settings: RobustnessSettings, uploaded: str | None) -> None:
     first, second, third = st.columns([1, 1.2, 1.3], gap="medium")
     first.markdown("**1. Download the rows**")
     first.download_button(
-        f"{rows:,} rows to score",
+        f"{rows:,}+ rows to score",
         lambda: to_csv(rows_to_score(data, settings)),
         file_name="rows-to-score.csv",
         mime="text/csv",
         on_click="ignore",
         icon=":material/download:",
-        help="Your table's rows as they are, and perturbed with the present settings.",
+        help="Your table's rows as they are, and perturbed with the present settings. Some further rows try "
+        "out changes that the noise seldom makes.",
     )
     second.markdown("**2. Score them** in SAS, R or any other system")
     second.caption(

@@ -10,6 +10,7 @@ import pandas as pd
 from perturb_core.drift.noise import Noise
 from perturb_core.drift.plan import NoisePlan
 from perturb_core.drift.predictor import Outputs, Predictor
+from perturb_core.drift.rare import Probe, make_probe
 from perturb_core.errors import InputError
 from perturb_core.tables import check_frame
 from perturb_core.tables.wording import counted, listed, quoted
@@ -19,7 +20,7 @@ MOST_CELLS = 30_000_000
 
 
 def perturbed_rows(X: Any, *, noise: Noise | None = None, repeats: int = 10, seed: int = 0) -> pd.DataFrame:
-    """The original rows, then those of each level and repeat, each with a `row_key`."""
+    """The original rows, those of each level and repeat, then any rare changes, each with a `row_key`."""
     plan = NoisePlan(X, noise or Noise(), repeats, seed)
     if KEY in plan.frame.columns:
         raise InputError(f"The table already has a column {quoted(KEY)}. Rename it.")
@@ -34,12 +35,14 @@ def perturbed_rows(X: Any, *, noise: Noise | None = None, repeats: int = 10, see
                 places.append(_places(plan, sigma, batch, block.rows))
     first = np.unique(np.concatenate(places), return_index=True)
     table = pd.concat(tables, ignore_index=True).take(first[1]).reset_index(drop=True)
+    if probe := make_probe(plan):
+        table = pd.concat([table, plan.table(probe.rows, probe.moved)], ignore_index=True)
     table.insert(0, KEY, _keys(plan))
     return table
 
 
 def check_export(shape: tuple[int, int], noise: Noise, repeats: int) -> int:
-    """The number of rows to score, if that is within the limit."""
+    """The number of rows to score, without the rare changes, if that is within the limit."""
     rows, columns = shape
     total = rows * (1 + repeats * len(set(noise.levels)))
     if total * columns > MOST_CELLS:
@@ -99,6 +102,9 @@ class Scores:
     def perturbed(self, sigma: float, repeats: range, rows: np.ndarray) -> Outputs:
         return self._take(_places(self.plan, sigma, repeats, rows))
 
+    def probed(self, probe: Probe) -> Outputs:
+        return self._take(np.arange(-probe.size, 0))
+
     def _take(self, places: np.ndarray) -> Outputs:
         given = {name: array[places] for name, array in vars(self.outputs).items() if array is not None}
         return replace(self.outputs, **given)
@@ -117,6 +123,8 @@ def _keys(plan: NoisePlan) -> pd.Series:
     )
     digest.update(pd.util.hash_pandas_object(plan.frame, index=False).to_numpy().tobytes())
     total = check_export(plan.frame.shape, plan.noise, plan.repeats)
+    if probe := make_probe(plan):
+        total += probe.size
     return f"k{digest.hexdigest()[:8]}_" + pd.Series(np.arange(1, total + 1)).astype(str)
 
 

@@ -1,7 +1,7 @@
 """Changes too rare for the draws to show: made on purpose, and weighted by their chance."""
 
 import math
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,15 +27,32 @@ def forced(feature: Feature, values: np.ndarray, draws: np.ndarray, sigma: float
     return feature.move(values, np.where(chance > 0, -np.sign(draws) * ndtri(tails), 0.0), sigma), chance
 
 
-def rare_drift(
-    plan: NoisePlan, baseline: Baseline, predict: Callable[[np.ndarray, Moved], Outputs]
-) -> dict[str, float]:
-    """What each seldom changed feature is expected to add to the mean square, at the first σ."""
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Rows in which the seldom changed features are changed on purpose."""
+
+    rows: np.ndarray
+    moved: Moved
+    weights: dict[str, np.ndarray]
+    """By feature, what each of the probe's rows counts for in the mean square."""
+
+    def drift(self, baseline: Baseline, outputs: Outputs) -> dict[str, float]:
+        """What each feature is expected to add to the mean square, given the predictions for these rows."""
+        squares = np.square(baseline.at(self.rows).moves(outputs).change)
+        return {name: float(np.sum(weight * squares)) for name, weight in self.weights.items()}
+
+    @property
+    def size(self) -> int:
+        return max(values.size for values in self.moved.values())
+
+
+def make_probe(plan: NoisePlan) -> Probe | None:
+    """For the first σ. None if every feature changes often enough."""
     sigma, rows = plan.noise.levels[0], len(plan.frame)
     chances = plan.chances(sigma)[0]
     places = np.flatnonzero((chances > 0) & (chances < min(0.5, _ENOUGH_CHANGES / rows / plan.repeats)))
     if not len(places):
-        return {}
+        return None
     rng = generator(plan.seed, _STREAM)
     block = Block(plan, np.sort(rng.choice(rows, min(rows, _MOST_ROWS), replace=False)))
     repeats = min(plan.repeats, math.ceil(_TRIALS_PER_FEATURE * len(places) / len(block.rows)))
@@ -46,6 +63,5 @@ def rare_drift(
     for place in places.tolist():
         own = owners == place
         moved[place], chance = forced(plan.features[place], block.values[place], own * draws, sigma)
-        weights[place] = own * chance / max(1, own.sum())
-    squares = np.square(baseline.at(block.rows).moves(predict(block.rows, moved)).change)
-    return {plan.features[place].name: float(np.sum(weight * squares)) for place, weight in weights.items()}
+        weights[plan.features[place].name] = own * chance / max(1, own.sum())
+    return Probe(block.rows, moved, weights)

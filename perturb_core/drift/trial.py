@@ -11,7 +11,7 @@ from perturb_core.drift.elsewhere import ScoredElsewhere
 from perturb_core.drift.linear import Effects, LinearChanges, find_effects, is_built_linear
 from perturb_core.drift.plan import Block, Moved, NoisePlan
 from perturb_core.drift.predictor import Outputs, Predictor, join
-from perturb_core.drift.rare import rare_drift
+from perturb_core.drift.rare import make_probe
 
 
 class Trial:
@@ -46,7 +46,10 @@ class Trial:
     @cached_property
     def rare_drift(self) -> dict[str, float]:
         """It needs further predictions, so it is asked for only to confirm a pass."""
-        return rare_drift(self.plan, self.baseline, self.predict) if self.has_model else {}
+        if (probe := make_probe(self.plan)) is None:
+            return {}
+        outputs = self._scores.probed(probe) if self._scores else self.predict(probe.rows, probe.moved)
+        return probe.drift(self.baseline, outputs)
 
     def moves(
         self, block: Block, baseline: Baseline, sigmas: Sequence[float]

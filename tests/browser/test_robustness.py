@@ -121,7 +121,7 @@ def test_a_model_file_named_at_launch_is_tested(new_tab, tmp_path):
         tab.click("Compare models")
         assert tab.chart("comparison")[0]["name"] == "Your own model"
         tab.click("Training drift").sees("cannot be refitted")
-        tab.choose("Model", "Your own, scored elsewhere").sees("44,000 rows to score")
+        tab.choose("Model", "Your own, scored elsewhere").sees("44,000+ rows to score")
         tab.assert_clean()
 
 

@@ -110,6 +110,23 @@ def test_predictions_that_do_not_match_are_refused(textbook, spoil, seed, messag
         perturbation_test(ScoredElsewhere(spoil(scores)), textbook.X, seed=seed)
 
 
+def test_a_rare_large_jump_is_doubted_elsewhere_as_it_is_here():
+    rng = np.random.default_rng(0)
+    plan = rng.choice(["a", "b"], 500)
+    X = pd.DataFrame({"x": rng.normal(size=500), "plan": plan, "billed": plan})
+
+    def model(rows):
+        return rows["x"] + 100 * (rows["plan"] != rows["billed"])
+
+    sentences = []
+    for seed in range(5):
+        rows = perturbed_rows(X, seed=seed)
+        scored = ScoredElsewhere(rows[["row_key"]].assign(score=model(rows)))
+        sentences.append(perturbation_test(scored, X, seed=seed).sentence)
+        assert sentences[-1] == perturbation_test(model, X, seed=seed).sentence
+    assert any("changes too seldom" in sentence for sentence in sentences)
+
+
 def test_shared_draws_tell_close_models_apart():
     X = np.random.default_rng(0).normal(size=(100, 2))
     models = {"one": lambda X: X[:, 0], "same": lambda X: X[:, 0], "steeper": lambda X: 1.02 * X[:, 0]}

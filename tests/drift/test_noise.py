@@ -179,7 +179,7 @@ def test_the_table_of_changes_matches_the_rows(customers):
     changes = perturbation_test(lambda rows: rows["income"], X, noise=noise, repeats=3).changes.set_index(
         "column"
     )
-    after = perturbed_rows(X, noise=noise, repeats=3).iloc[len(X) :].reset_index(drop=True)
+    after = perturbed_rows(X, noise=noise, repeats=3).iloc[len(X) : 4 * len(X)].reset_index(drop=True)
     before = pd.concat([X] * 3, ignore_index=True)
     for name in X:
         assert changes["cells_changed"][name] == ((after[name] != before[name]) & before[name].notna()).sum()
