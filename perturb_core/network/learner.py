@@ -55,6 +55,7 @@ class Learner:
         families.clear(self._cache)
         shelf.clear(self._shelf)
         self._scorer = Scorer(problem.rows, tally, self._shelf, rules, self._cache)
+        self._tree: np.ndarray | None = None
         return self
 
     @property
@@ -190,6 +191,9 @@ class Learner:
         return self._resume(start, search, lambda: False)
 
     def _span(self) -> np.ndarray:
+        """The best tree is exact, so it is found once for each weighing."""
+        if self._tree is not None:
+            return self._tree
         start = self.problem.start
         found = self._find(start)
         if self.halted:
@@ -198,4 +202,5 @@ class Learner:
         # Rounding makes the two directions of an arc tie exactly. An arc must gain more than a tie.
         gains = np.round(self._cache.gains[found] / self._scorer.rules.tolerance) - 2
         gains = np.column_stack([np.where(required, 0, gains), np.where(required.any(axis=1), -np.inf, 0)])
-        return to_structure(best_branching(gains)[:, None] == np.arange(len(start)))
+        self._tree = to_structure(best_branching(gains)[:, None] == np.arange(len(start)))
+        return self._tree

@@ -20,6 +20,7 @@ from perturb_core.network.limits import (
 from perturb_core.network.variables import OTHER_LABEL, Variable, as_numbers, with_plain_types
 from perturb_core.progress import OnProgress, Progress
 from perturb_core.tables import check_frame, column_kind, row_weights, unusable_columns
+from perturb_core.tables.columns import check_columns
 from perturb_core.tables.wording import listed, quoted
 
 # Up to this many, a comparison for each is quicker than one `bincount`.
@@ -65,11 +66,7 @@ def make_states(
         raise InputError(
             f"The table has {frame.shape[1]:,} columns, and the limit is {MAX_VARIABLES:,}. Leave some out."
         )
-    if unknown := [name for name in (*keep, *[target] * (target is not None)) if name not in frame.columns]:
-        raise InputError(
-            f"There is no column {listed(sorted(unknown, key=str))}. "
-            f"The columns are {listed(frame.columns, 30)}."
-        )
+    check_columns(frame, (*keep, target))
     weight = row_weights(frame, weights, counts)
     if weights is not None and np.ndim(weights) == 0:
         frame = frame.drop(columns=[weights])

@@ -1,13 +1,14 @@
 """What any DataFrame's columns are, and whether a model can use them."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perturb_core.errors import InputError
+from perturb_core.tables.wording import listed
 
 # Under this many rows, labels that never repeat are ordinary, unless the column is named like an ID.
 _FEWEST_IDS = 20
@@ -45,6 +46,15 @@ def check_frame(data: Any) -> pd.DataFrame:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"More than one column is called {repeated!r}. Give each column its own name.")
     return frame
+
+
+def check_columns(frame: pd.DataFrame, names: Iterable[Hashable]) -> None:
+    """None stands for a role that no column has."""
+    if unknown := {name for name in names if name is not None and name not in frame.columns}:
+        raise InputError(
+            f"There is no column {listed(sorted(unknown, key=str))}. "
+            f"The columns are {listed(frame.columns, 30)}."
+        )
 
 
 def column_kind(series: pd.Series) -> str:
@@ -171,8 +181,7 @@ def row_weights(frame: pd.DataFrame, weights: Any, counts: bool = False) -> np.n
         return np.ones(len(frame))
     label = "The row weights"
     if np.ndim(weights) == 0:
-        if weights not in frame.columns:
-            raise InputError(f"There is no column {weights!r} to take the row weights from. Check its name.")
+        check_columns(frame, [weights])
         label, weights = f"The row weights in {weights!r}", frame[weights]
     try:
         series = pd.Series(weights)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perturb_core.errors import InputError, check_choice
-from perturb_core.tables.columns import column_kind, name_words, row_weights
+from perturb_core.tables.columns import check_columns, column_kind, name_words, row_weights
 from perturb_core.tables.leaks import find_leaks
 from perturb_core.tables.reader import Table
 from perturb_core.tables.wording import listed, quoted
@@ -64,11 +64,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         roles = self.roles
-        for name in (roles.target, roles.weight, *roles.ignored, *roles.included):
-            if name is not None and name not in self.frame.columns:
-                raise InputError(
-                    f"There is no column {quoted(name)}. The columns are {listed(self.frame.columns, 30)}."
-                )
+        check_columns(self.frame, (roles.target, roles.weight, *roles.ignored, *roles.included))
         if roles.weight is not None:
             row_weights(self.frame, roles.weight, roles.weights_are_counts)
 
