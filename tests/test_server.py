@@ -6,9 +6,11 @@ from unittest.mock import Mock
 
 import pytest
 from streamlit import net_util
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 
-from pages.common.internals import stay_offline
+from pages.common.internals import keep_unsent_fragments, stay_offline
 from tests.browser.driver import ROOT, Server
 
 
@@ -26,6 +28,20 @@ def test_another_site_is_refused_without_a_lookup(monkeypatch):
     stay_offline()
     assert not is_url_from_allowed_origins("https://example.com")
     lookup.assert_not_called()
+
+
+def test_a_fragments_run_leaves_no_gap_in_the_unsent_page(monkeypatch):
+    monkeypatch.setattr(ForwardMsgQueue, "clear", ForwardMsgQueue.clear)  # Restores it afterwards.
+    keep_unsent_fragments()
+    queue = ForwardMsgQueue()
+    page = [
+        ForwardMsg(delta={"fragment_id": owner}, metadata={"delta_path": [0, place]})
+        for place, owner in enumerate(["", "poll", ""])
+    ]
+    for message in page:
+        queue.enqueue(message)
+    queue.clear(retain_lifecycle_msgs=True, fragment_ids_this_run=["poll"])
+    assert queue.flush() == page
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process.")

@@ -43,13 +43,13 @@ _tabs: dict[str, _Tab] = {}
 def watch_tab(space: "Workspace") -> None:
     if context := get_script_run_ctx():
         _tabs[context.session_id] = _Tab(space, context, time.monotonic(), time.monotonic())
-        internals.forget_vanished_widgets(context)
 
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     internals.stay_offline()
-    internals.deliver_finished_runs(asyncio.get_running_loop())
+    internals.keep_unsent_fragments()
+    internals.settle_between_runs(asyncio.get_running_loop())
     sys.setswitchinterval(SWITCH_SECONDS)
     warm_up.start()
     clearing = asyncio.create_task(_keep_clearing())

@@ -78,6 +78,25 @@ def test_the_bounds_follow_the_default_until_they_are_set(network):
     assert network.chart("coefficient")[0]["name"] == "Drawn: 0.62 to 1.8"
 
 
+def test_a_late_message_from_a_replaced_slider_changes_nothing(tab):
+    tab.page.add_init_script(
+        """const send = WebSocket.prototype.send;
+        window.sent = [];
+        WebSocket.prototype.send = function (data) {
+            const copy = data.slice();
+            sent.push(() => send.call(this, copy));
+            send.call(this, data);
+        };"""
+    )
+    # With impossible settings no job starts, so the move's own run is the last before the late message.
+    tab.open().upload(weather()).go("Network").slider("Final σ").press("End")
+    tab.sees("is above the starting σ")
+    tab.idle().page.evaluate("sent.length = 0")
+    # The move's message holds the old bounds, and so does a second move that is made before the redraw.
+    tab.slide("Default coefficient", 1).page.evaluate("sent[0]()")
+    assert bounds(tab.idle().slide("Default coefficient", 3)) == pytest.approx([0.12, 1.2])
+
+
 def test_constraints_are_honoured_and_contradictions_named(network):
     network.click("Constraints").choose("From", "coin").choose("To", "grass").click("Require").click("Forbid")
     network.sees("both required and forbidden: “coin” → “grass”")
