@@ -1,5 +1,7 @@
 """The `perturb` command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -23,6 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command is None:
             from perturb_core.cli.dashboard import serve as command
         else:
+            _collect_seldom()
             from perturb_core.cli.commands import run as command
         return EXIT_STATUS[command(options)]
     except InputError as error:
@@ -36,3 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return EXIT_STATUS["bad input"]
+
+
+def _collect_seldom() -> None:
+    """Scanning the libraries for garbage, on loading and at exit, is up to a third of a short command."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
