@@ -1,6 +1,6 @@
 """Time and peak memory of `read_table` on large files, beside plain `pandas.read_csv`.
 
-Run with `python benchmarks/reading.py [--megabytes 100] [--repeats 3]`. Each reading has its own process,
+Run with `python benchmarks/reading.py [--megabytes 100] [--repeats 7]`. Each reading has its own process,
 and its peak memory includes the interpreter and the libraries. Needs Linux or macOS.
 """
 
@@ -117,7 +117,7 @@ def apart(function: Callable[..., Any], *arguments: Any) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from perturb_core.tables.dates import Layout, layout, parse_dates
+from perturb_core.tables.dates import Layout, layout, parse_dates, settle_century
 from perturb_core.tables.evidence import FEW, Column, named_like_date
 from perturb_core.tables.shapes import BLANKS
 from perturb_core.tables.wording import listed, quoted
@@ -55,8 +55,13 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
             column.note("read as times of day, all on 1 January 1970.")
         else:
             column.note(f"read as dates, with the {_FIRST[order]} first." if unordered else "read as dates.")
-        if any(each.short_year for each in found):
-            column.note("read two-digit years as 1969 to 2068.")
+        short = cells.per_value([bool(each and each.short_year) for each in layouts]) & ~np.isnat(
+            readings[order]
+        )
+        if short.any():
+            settled = readings[order][short] = settle_century(readings[order][short])
+            first, last = (pd.Timestamp(moment).year for moment in (settled.min(), settled.max()))
+            column.note(f"read two-digit years as {first}{f' to {last}' * (last > first)}.")
         if any(each.side for each in found):
             column.note("converted times to UTC.")
         if zones := sorted({each.zone for each in found} - {""}):

@@ -63,8 +63,9 @@ _PATTERNS = tuple(
 _FIELDS = ("year", "month", "day", "one", "two", "quarter", "hour", "minute", "second", "fraction")
 _ZONE_FIELDS = ("zone_hour", "zone_minute")
 _LONGEST = 60
-# As in spreadsheets and POSIX, 68 is 2068 and 69 is 1969.
-_CENTURY_TURN = 69
+# Spreadsheets put two-digit years from 30 on in the 1900s, and POSIX those from 69 on.
+_EARLIEST_TURN, _CENTURY_TURN = 30, 69
+_CENTURY = np.timedelta64(36_525, "D")
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,19 @@ def _moments(data: np.ndarray, starts: np.ndarray, found: Layout, day_first: boo
     micros = (60 * minutes + second) * 10**6
     micros += part("fraction") * 10 ** (6 - len(found.spans.get("fraction", ())))
     return np.where(valid, days + micros.astype("timedelta64[us]"), np.datetime64("NaT", "us"))
+
+
+def settle_century(moments: np.ndarray) -> np.ndarray:
+    """For dates with two-digit years: the century turns at the widest gap among the disputed years."""
+    years = moments.astype("datetime64[Y]").astype(int) + 1970
+    seen = np.unique(years[~np.isnat(moments)] % 100)
+    early, late = seen[seen < _EARLIEST_TURN], seen[seen >= _CENTURY_TURN]
+    marks = [
+        max(early, default=late[-1] - 100 if len(late) else _EARLIEST_TURN - 1),
+        *seen[len(early) : len(seen) - len(late)],
+        min(late, default=_CENTURY_TURN),
+    ]
+    return np.where(years > 2000 + marks[np.diff(marks).argmax()], moments - _CENTURY, moments)
 
 
 def from_day_numbers(numbers: np.ndarray) -> np.ndarray:

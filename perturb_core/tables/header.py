@@ -8,6 +8,7 @@ from itertools import pairwise
 from perturb_core.errors import InputError
 from perturb_core.tables.grid import VALUES, Row, cell_kinds, column_profile
 from perturb_core.tables.notes import Notes, places
+from perturb_core.tables.numbers import number_in
 from perturb_core.tables.options import ReadOptions
 from perturb_core.tables.wording import listed
 
@@ -73,6 +74,11 @@ def _note_skipped(rows: list[Row], unit: str, notes: Notes) -> None:
 
 def _is_unit(cell: str) -> bool:
     return bool(_BRACKETED.fullmatch(cell) or _UNIT.fullmatch(cell))
+
+
+def _rises(cells: list[str]) -> bool:
+    numbers = [number for cell in cells if (number := number_in(cell, ".")) is not None]
+    return len(numbers) == len(cells) > 1 and all(earlier < later for earlier, later in pairwise(numbers))
 
 
 class _Top:
@@ -221,6 +227,13 @@ class _Top:
                 count += cell in column and column != {cell, ""}
         return count
 
+    def _heads_matrix(self) -> bool:
+        """Whether rising numbers follow a blank corner above the rows' names, as R and pandas write them."""
+        first, *others = (row.cells for row in self.rows)
+        if first[0] or len(first) < 5 or not all(cells[0] for cells in others):
+            return False
+        return _rises(first[1:]) and not any(_rises(cells[1:]) for cells in others)
+
     def _counts_up(self, index: int) -> bool:
         """Whether the row's values are years, dates or serial numbers that name the columns."""
         cells = self.rows[index].cells
@@ -231,6 +244,8 @@ class _Top:
             return False
         if all(self.kinds[index][place] == "date" for place in spots):
             return "date" not in columns and "number" in columns
+        if index == 0 and self._heads_matrix():
+            return True
         if not all(re.fullmatch(r"[0-9]{1,4}", name) for name in names):
             return False
         numbers = [int(name) for name in names]

@@ -17,6 +17,8 @@ from perturb_core.tables.wording import listed, quoted
 
 _CODE_WORDS = frozenset({"code", "zip", "zipcode", "postcode", "phone", "sku", "icd"})
 _ADDRESS = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.|$)){4}")
+# RM101 may be ringgit or a room, and rs4680 is a gene variant.
+_LETTERED = re.compile(r"[A-Za-z]+[09]+")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -84,6 +86,10 @@ def _why_codes(column: Column) -> str | None:
         examples = column.cells.texts(column.cells.per_value([bool(each) for each in column.spellings]))
         if all(map(_ADDRESS.fullmatch, examples)):
             return "the cells look like IP addresses"
+    if all(_LETTERED.fullmatch(each.shape.strip(BLANKS)) for each, _ in found) and (
+        _named_like_code(column.name) or any(each.unit == "rs" or each.body[:2] == "09" for each, _ in found)
+    ):
+        return "the cells look like codes, not amounts of money"
     if not all(each.digits_only for each, _ in found):
         return None
     if any(each.body[0] == "0" and len(each.body) > 1 for each, _ in found):
@@ -94,13 +100,17 @@ def _why_codes(column: Column) -> str | None:
     return None
 
 
+def _named_like_code(name: str) -> bool:
+    return named_like_id(name) or not _CODE_WORDS.isdisjoint(name_words(name))
+
+
 def _few_strays(column: Column, numbers: np.ndarray, strays: np.ndarray) -> bool:
     """Whether the column is numbers with a few words in it, rather than labels such as 1, 2 and 3+."""
     cells, known = column.cells, ~np.isnan(numbers)
     count, words = cells.count(strays), cells.texts(strays)
     share = count / (count + cells.count(known))
     varied = len(pd.unique(numbers[known][:10_000])) > FEW
-    if named_like_id(column.name) or not _CODE_WORDS.isdisjoint(name_words(column.name)):
+    if _named_like_code(column.name):
         return False
     if not varied:
         few = count <= 2 and share <= 0.1

@@ -4,6 +4,7 @@ import io
 import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -140,3 +141,8 @@ def test_parquet_types():
         "nothing": [None, None],
     }
     assert "“tags”: left out" in table.notes[0]
+
+
+def test_an_old_workbook_reads_like_its_csv():
+    twin = "region,sales,day\nnorth,1204.5,2024-01-31\nZürich,980,2024-02-29\n".encode()
+    assert_frame_equal(read_table(Path(__file__).with_name("sales.xls")).frame, read_table(twin).frame)

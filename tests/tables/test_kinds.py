@@ -53,6 +53,9 @@ def values(table):
         (["2001-02", "2002-02"], [pd.Timestamp("2001-02"), pd.Timestamp("2002-02")]),
         (["192.168.100.200", "10.123.255.101"], ["192.168.100.200", "10.123.255.101"]),
         (["1.200.100.200", "2.100.000.000"], [1200100200, 2100000000]),
+        (["rs4680", "rs429358"], ["rs4680", "rs429358"]),
+        (["CAD001", "CAD120"], ["CAD001", "CAD120"]),
+        (["Rs500", "Rs0"], [500, 0]),
         (["May", "June"], ["May", "June"]),
         (["18:00", "19:30"], ["18:00", "19:30"]),
         (["0", "1", "2", "3+"] * 9, ["0", "1", "2", "3+"] * 9),
@@ -97,6 +100,15 @@ def test_cells(cells, expected):
 )
 def test_dates(cell, moment):
     assert values(read([cell, "NA"])) == [pd.Timestamp(moment), None]
+
+
+@pytest.mark.parametrize(
+    "years", [[1963, 1964], [*range(1931, 2006)], [*range(2024, 2056)], [1970, 2024], [1948, 1985], [2035]]
+)
+def test_two_digit_years_get_the_century_that_keeps_them_together(years):
+    table = read([f"25/11/{year % 100:02}" for year in years] + [""])
+    assert values(table) == [pd.Timestamp(year, 11, 25) for year in years] + [None]
+    assert any(f"two-digit years as {years[0]}" in note for note in table.notes)
 
 
 def test_many_times_of_day_are_no_category():
