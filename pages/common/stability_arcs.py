@@ -12,8 +12,8 @@ from pages.common.text import literal
 from perturb_core.figures.stability import LIKELY, ORIENTED, consensus_figure, heat_map_figure
 from perturb_core.report.stability import StabilityFindings, StabilitySettings, run_stability
 
-# A larger graph takes the page's whole width.
-MOST_NODES_BESIDE_TABLE = 25
+# With more nodes or longer names, the graph and the table each take the page's whole width.
+MOST_NODES_BESIDE_TABLE, LONGEST_NAME_BESIDE_GRAPH = 25, 20
 
 
 def show_arcs(settings: StabilitySettings, status: DeltaGenerator) -> None:
@@ -32,12 +32,13 @@ def show_arcs(settings: StabilitySettings, status: DeltaGenerator) -> None:
     findings: StabilityFindings = job.outcome.findings
     st.markdown(f"**{findings.headline}** {literal(' '.join(findings.details))}")
 
-    beside = len(findings.nodes) <= MOST_NODES_BESIDE_TABLE
-    first, second = st.columns([6, 5], gap="medium") if beside else (st.container(), st.container())
+    longest = max(len(str(name)) for name in findings.nodes)
+    beside = len(findings.nodes) <= MOST_NODES_BESIDE_TABLE and longest <= LONGEST_NAME_BESIDE_GRAPH
+    first, second = st.columns(2, gap="medium") if beside else (st.container(), st.container())
     with first:
-        _show_graph(findings, 680 if beside else 1200)
+        _show_graph(findings, 620 if beside else 1200)
     with second:
-        _show_table(findings)
+        _show_table(findings, longest)
     st.caption(literal(" ".join([findings.method, *findings.notes])))
     if findings.relationships:
         with technical("heat-map"):
@@ -69,15 +70,17 @@ def _show_graph(findings: StabilityFindings, width: int) -> None:
     chart(graph, "consensus")
 
 
-def _show_table(findings: StabilityFindings) -> None:
+def _show_table(findings: StabilityFindings, longest_name: int) -> None:
     def share(title: str, help: str) -> object:
         return st.column_config.NumberColumn(title, help=help, format="percent", step=0.01)
 
     interval = "end of the 95% interval for the presence. More copies narrow it."
+    # Left to itself, a column fits only the names in its first rows.
+    name_width = min(20 + 6 * longest_name, 400)
     columns = {
-        "parent": st.column_config.TextColumn("From"),
+        "parent": st.column_config.TextColumn("From", width=name_width),
         "link": st.column_config.TextColumn("", help="An arrow if the direction is settled.", width=32),
-        "child": st.column_config.TextColumn("To"),
+        "child": st.column_config.TextColumn("To", width=name_width),
         "presence": st.column_config.ProgressColumn(
             "Presence",
             help="The share of the copies with an arc between the two.",
