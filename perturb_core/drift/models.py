@@ -56,7 +56,9 @@ def make_model(name: str, task: str, rows: int = 1000) -> Any:
         model = linear_model.LinearRegression() if name == "linear" else linear_model.Ridge()
     elif name in ("linear", "ridge"):
         # Logistic regression needs some penalty to converge on separable classes; ridge has ten times more.
-        model = linear_model.LogisticRegression(C=1.0 if name == "linear" else 0.1, max_iter=1000)
+        model, penalty = linear_model.LogisticRegression(max_iter=1000), 1.0 if name == "linear" else 10.0
+        # scikit-learn 1.10, which Python 3.11 cannot install, replaces C by its inverse.
+        model.set_params(**{"alpha": penalty} if "alpha" in model.get_params() else {"C": 1 / penalty})
     elif name == "tree":
         model = (tree.DecisionTreeRegressor if regression else tree.DecisionTreeClassifier)(random_state=0)
     elif name == "forest":
