@@ -12,8 +12,8 @@ from perturb_core.tables.wording import listed, quoted
 _GAP_LABELS = frozenset({"?", "N/A", "n/a", "NULL", "null", "NaN", "nan"})
 _REAL_ANSWERS = frozenset({"None", "none", "Unknown", "unknown"})
 _MOST_COMPARED = 500
-# A spreadsheet's day numbers for the years 1954 to 2064.
-_FIRST_DAY, _LAST_DAY = 20_000, 60_000
+# A spreadsheet's day numbers for the years 1927 to 2064.
+_FIRST_DAY, _LAST_DAY = 10_000, 60_000
 
 
 def point_out_doubts(frame: pd.DataFrame, markers: list[str], notes: Notes) -> None:
