@@ -9,9 +9,12 @@ from importlib import import_module
 FIRST_PAGE_SECONDS = 8.0
 # The browser then needs the processor to load its chart library, unless its first chart needs a model.
 FIRST_PAINT_SECONDS = 1.0
+# It gets longer if no job is waiting.
+SPARE_SECONDS = 1.0
 
 first_page_drawn = threading.Event()
 server_ending = threading.Event()
+_job_waiting = threading.Event()
 _model_wanted = threading.Event()
 _pages = threading.Event()
 _libraries = threading.Event()
@@ -32,6 +35,7 @@ def wait_for_pages() -> None:
 def needed(kernels: bool) -> threading.Event:
     """The event that a job waits for. Asking for it ends the wait for the first page."""
     first_page_drawn.set()
+    _job_waiting.set()
     if not kernels:
         _model_wanted.set()
     return _kernels if kernels else _libraries
@@ -50,6 +54,7 @@ def _prepare() -> None:
         _pages.set()
         first_page_drawn.wait(FIRST_PAGE_SECONDS)
         _model_wanted.wait(FIRST_PAINT_SECONDS)
+        _job_waiting.wait(SPARE_SECONDS)
         import_module("scipy.special")
         import_module("sklearn.ensemble")
         _libraries.set()
