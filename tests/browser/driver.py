@@ -19,7 +19,15 @@ CHROMIUM = which("chromium") or which("chromium-browser") or which("google-chrom
 STREAMLIT = [sys.executable, "-m", "streamlit", "run"]
 PATIENCE_MS = 120_000
 
-_IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
+# Streamlit shows no sign of a request until the server takes it up. A few requests never get an answer.
+_NOTE_REQUESTS = """const sendUnnoted = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (data) {
+        window.answerDue = performance.now() + 15000;
+        this.addEventListener('message', () => window.answerDue = 0, {once: true});
+        sendUnnoted.call(this, data);
+    };"""
+_IDLE = """() => !(performance.now() < window.answerDue)
+    && document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('h1')
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')"""
 
@@ -84,6 +92,7 @@ class Tab:
         self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=theme)
         self.context.set_default_timeout(PATIENCE_MS)
         self.page = self.context.new_page()
+        self.page.add_init_script(_NOTE_REQUESTS)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.on("websocket", lambda websocket: self.requests.append(websocket.url))
