@@ -76,6 +76,11 @@ def eventually(condition, seconds=30):
     return condition()
 
 
+def settled(tab):
+    """With a result for the current settings, also where a busy machine made the last run count as slow."""
+    return tab.click("Run") if "Stale" in tab.text else tab
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:

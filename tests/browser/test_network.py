@@ -8,6 +8,7 @@ import pyagrum
 import pytest
 
 from perturb_core import Schedule, learn_network, read_table
+from tests.browser.driver import settled
 
 
 def weather(rows=600):
@@ -26,11 +27,6 @@ def weather(rows=600):
 @pytest.fixture
 def network(tab):
     return tab.open().upload(weather()).go("Network")
-
-
-def settled(tab):
-    """With a result for the current settings, also where a busy machine made the last run count as slow."""
-    return tab.click("Run") if "Stale" in tab.text else tab
 
 
 def open_tab(tab, name):

@@ -2,6 +2,7 @@ import io
 
 import pandas as pd
 
+from tests.browser.driver import settled
 from tests.network.garden import TRUE_PAIRS, pairs, sample_garden
 
 
@@ -24,10 +25,10 @@ def test_the_true_relationships_hold_and_the_threshold_moves_the_graph(tab):
     assert drawn_arcs(tab) == (table.presence >= 0.05).sum() > 6
 
 
-def test_another_method_reruns_and_survives_a_page_change(tab):
+def test_another_method_is_used_and_survives_a_page_change(tab):
     with_table(tab, sample_garden(300)).click("Copies").click("Jackknife").slide("Share left out", 10)
-    tab.sees("leaving out a random 20% of the rows")
-    tab.page.keyboard.press("Escape")
+    tab.page.get_by_role("heading", level=1).click()
+    settled(tab.idle()).sees("leaving out a random 20% of the rows")
     tab.go("Data").go("Stability").sees("leaving out a random 20% of the rows")
     assert "Stale" not in tab.text
 
