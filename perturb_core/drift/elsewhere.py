@@ -37,7 +37,7 @@ def perturbed_rows(X: Any, *, noise: Noise | None = None, repeats: int = 10, see
     table = pd.concat(tables, ignore_index=True).take(first[1]).reset_index(drop=True)
     if probe := make_probe(plan):
         table = pd.concat([table, plan.table(probe.rows, probe.moved)], ignore_index=True)
-    table.insert(0, KEY, _keys(plan))
+    table.insert(0, KEY, _keys(plan, probe))
     return table
 
 
@@ -67,7 +67,8 @@ class ScoredElsewhere:
             raise InputError(f"The predictions have no column {quoted(KEY)}. Keep it from the download.")
         inputs = {str(name).lower() for name in plan.frame.columns} | {KEY}
         names = [name for name in table.columns if str(name).lower() not in inputs]
-        answers = table[names].to_numpy()[_positions(table[key], _keys(plan))]
+        probe = make_probe(plan)
+        answers = table[names].to_numpy()[_positions(table[key], _keys(plan, probe))]
         numeric = answers.dtype.kind in "iuf"
         if len(names) != 1 and not (numeric and np.allclose(answers.sum(axis=1), 1, atol=0.01)):
             raise InputError(
@@ -75,7 +76,7 @@ class ScoredElsewhere:
                 f"class, but they have {listed(names) or 'none'}. Keep only those."
             )
         reader = Predictor(np.asarray, task if len(names) == 1 else "classification")
-        return Scores(plan, reader.read(answers, len(answers), "scored"), names)
+        return Scores(plan, reader.read(answers, len(answers), "scored"), names, probe)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,7 @@ class Scores:
     plan: NoisePlan
     outputs: Outputs
     names: list[Any]
+    probe: Probe | None
 
     def classes(self, y: Any) -> list[Any] | None:
         """Columns of probabilities are named after their classes, with any prefix: "yes" or "P_yes"."""
@@ -116,14 +118,14 @@ def _places(plan: NoisePlan, sigma: float, repeats: range, rows: np.ndarray) -> 
     return (copies[:, None] * len(plan.frame) + rows).ravel()
 
 
-def _keys(plan: NoisePlan) -> pd.Series:
+def _keys(plan: NoisePlan, probe: Probe | None) -> pd.Series:
     """The keys are stamped with the table and the settings, so that other scores cannot match them."""
     digest = hashlib.sha256(
         repr((plan.noise.levels, replace(plan.noise, sigma=0), plan.repeats, plan.seed)).encode()
     )
     digest.update(pd.util.hash_pandas_object(plan.frame, index=False).to_numpy().tobytes())
     total = check_export(plan.frame.shape, plan.noise, plan.repeats)
-    if probe := make_probe(plan):
+    if probe:
         total += probe.size
     return f"k{digest.hexdigest()[:8]}_" + pd.Series(np.arange(1, total + 1)).astype(str)
 

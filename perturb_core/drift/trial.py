@@ -46,7 +46,8 @@ class Trial:
     @cached_property
     def rare_drift(self) -> dict[str, float]:
         """It needs further predictions, so it is asked for only to confirm a pass."""
-        if (probe := make_probe(self.plan)) is None:
+        probe = self._scores.probe if self._scores else make_probe(self.plan)
+        if probe is None:
             return {}
         outputs = self._scores.probed(probe) if self._scores else self.predict(probe.rows, probe.moved)
         return probe.drift(self.baseline, outputs)
