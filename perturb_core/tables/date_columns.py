@@ -55,13 +55,8 @@ def read_dates(column: Column) -> np.ndarray | Callable[[], np.ndarray] | None:
             column.note("read as times of day, all on 1 January 1970.")
         else:
             column.note(f"read as dates, with the {_FIRST[order]} first." if unordered else "read as dates.")
-        short = cells.per_value([bool(each and each.short_year) for each in layouts]) & ~np.isnat(
-            readings[order]
-        )
-        if short.any():
-            settled = readings[order][short] = settle_century(readings[order][short])
-            first, last = (pd.Timestamp(moment).year for moment in (settled.min(), settled.max()))
-            column.note(f"read two-digit years as {first}{f' to {last}' * (last > first)}.")
+        if any(each.short_year for each in found):
+            _settle_short_years(column, layouts, readings[order])
         if any(each.side for each in found):
             column.note("converted times to UTC.")
         if zones := sorted({each.zone for each in found} - {""}):
@@ -86,6 +81,15 @@ def _holds_seasons(column: Column) -> bool:
         match for text in cells.texts(~cells.per_value(column.gaps)) if (match := _SEASON.fullmatch(text))
     ]
     return len(spans) > 1 and all((int(span[1]) + 1) % 100 == int(span[2]) for span in spans)
+
+
+def _settle_short_years(column: Column, layouts: list[Layout | None], moments: np.ndarray) -> None:
+    """Changes `moments` in place."""
+    short = column.cells.per_value([bool(each and each.short_year) for each in layouts]) & ~np.isnat(moments)
+    if short.any():
+        settled = moments[short] = settle_century(moments[short])
+        first, last = (pd.Timestamp(moment).year for moment in (settled.min(), settled.max()))
+        column.note(f"read two-digit years as {first}{f' to {last}' * (last > first)}.")
 
 
 def _settle_order(column: Column, found: list[Layout], readings: dict[bool, np.ndarray]) -> bool:

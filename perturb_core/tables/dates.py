@@ -165,7 +165,7 @@ def _moments(data: np.ndarray, starts: np.ndarray, found: Layout, day_first: boo
 def settle_century(moments: np.ndarray) -> np.ndarray:
     """For dates with two-digit years: the century turns at the widest gap among the disputed years."""
     years = moments.astype("datetime64[Y]").astype(int) + 1970
-    seen = np.unique(years[~np.isnat(moments)] % 100)
+    seen = np.unique(years % 100)
     early, late = seen[seen < _EARLIEST_TURN], seen[seen >= _CENTURY_TURN]
     marks = [
         max(early, default=late[-1] - 100 if len(late) else _EARLIEST_TURN - 1),
